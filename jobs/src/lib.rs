@@ -1,0 +1,1 @@
+//! The Job trait and ReportQ's job kinds.

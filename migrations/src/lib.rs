@@ -1,0 +1,1 @@
+//! ReportQ's database schema.

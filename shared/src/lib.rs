@@ -1,0 +1,1 @@
+//! ReportQ's job store, queues, file store, settings and telemetry.

@@ -1,0 +1,1 @@
+//! Starts the real services and processes that ReportQ's tests run on.

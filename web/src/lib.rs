@@ -1,0 +1,1 @@
+//! ReportQ's pages and JSON API.

@@ -1,0 +1,1 @@
+//! ReportQ's worker: receive, claim, run, settle.
