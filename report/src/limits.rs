@@ -1,0 +1,16 @@
+//! The stated limits. Together they keep the report of any text file under 100 MiB.
+
+/// Bytes in a text file.
+pub const TEXT_BYTES: u64 = 4_000_000_000;
+/// Bytes in a row, and so in a cell.
+pub const ROW_BYTES: usize = 4_000_000;
+/// Columns in a table.
+pub const COLUMNS: usize = 2_000;
+/// Groups in a breakdown.
+pub const GROUPS: usize = 200_000;
+/// Bytes in the names of all groups together.
+pub const GROUP_NAME_BYTES: usize = 8_000_000;
+/// Bytes in an XLSX workbook once it is unpacked.
+pub const UNPACKED_BYTES: u64 = 2_000_000_000;
+/// Bytes in what is held in memory whole: an XLS file, or an XLSX file's shared text or styles.
+pub const LOADED_BYTES: u64 = 250_000_000;
