@@ -1,36 +1,98 @@
-//! Table in, report out.
-#![allow(dead_code, unused_imports)]
+//! Table in, report out. Synchronous, and it knows nothing of queues or servers.
+//!
+//! [`make`] opens the file (`read`), guesses from the first rows how to read each column (`plan`), and streams
+//! every row once (`tally`). If the whole file contradicts the guess, it streams them again. The last pass
+//! becomes a [`Report`] (`build`), which gives the page and the downloads (`render`).
+
+mod build;
 mod error;
 pub mod limits;
 mod model;
 mod options;
+mod plan;
+mod read;
 mod render;
+mod tally;
 mod value;
+
+use std::path::Path;
 
 pub use error::Error;
 pub use model::*;
 pub use options::{NONE, Options};
+use plan::Planner;
+use read::{Layout, Meter};
 pub use render::format;
+use tally::Pass;
 pub use value::Decimal;
 
-pub const CSS: &str = "";
+/// Styles [`Report::body_html`]. Every rule is scoped under `.report`.
+pub const CSS: &str = include_str!("../assets/report.css");
+
+/// Invented sales, for a demo.
 pub const SAMPLE: &str = include_str!("../assets/sample.csv");
 
-pub fn make(_: &std::path::Path, _: &str, _: &Options, _: &(dyn Fn(f64) -> bool + Sync)) -> Result<Report, Error> {
-    Err(Error::Output("the reader is not written yet".into()))
+/// Small enough that a batch stays in a core's cache through all stages.
+const BATCH_BYTES: usize = 1 << 18;
+
+/// A plan settles in one pass or two. The cap is for a table whose plans lead to each other.
+const MOST_PASSES: usize = 4;
+
+/// Makes the report of the table at `path`, titled `file_name`.
+///
+/// `progress` is called with 0 to 1 as bytes are read, from this thread or another; it returns false to stop.
+pub fn make(
+    path: &Path,
+    file_name: &str,
+    options: &Options,
+    progress: &(dyn Fn(f64) -> bool + Sync),
+) -> Result<Report, Error> {
+    make_in_batches(path, file_name, options, progress, BATCH_BYTES)
 }
 
-impl Report {
-    pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
-        Err(Error::Output("the writers are not written yet".into()))
+/// [`make`] with a chosen batch size, which never changes the result.
+#[doc(hidden)]
+pub fn make_in_batches(
+    path: &Path,
+    file_name: &str,
+    options: &Options,
+    progress: &(dyn Fn(f64) -> bool + Sync),
+    batch_bytes: usize,
+) -> Result<Report, Error> {
+    let meter = Meter::new(path, progress)?;
+    let report = read_and_tally(&meter, options, batch_bytes.max(1));
+    let report = meter.interruption().map_or(report, Err)?;
+    if progress(1.0) { Ok(Report { file_name: file_name.into(), ..report }) } else { Err(Error::Stopped) }
+}
+
+fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: usize) -> Result<Report, Error> {
+    let overrides = options.overrides().map_err(Error::BadOption)?;
+    let mut table = read::open(meter, options, &overrides)?;
+    let (head, Reading { sheet, separator, .. }) = (table.head()?, table.reading());
+    let is_text = sheet.is_none();
+    let layout = Layout::find(&head, options.header_line).map_err(|error| match (error, sheet) {
+        (Error::Empty, Some(sheet)) => Error::EmptySheet(sheet),
+        (error, _) => error,
+    })?;
+    let planner = Planner::new(&layout, options, &overrides, separator.as_deref() == Some("semicolon"))?;
+
+    // The first look finds the columns' kinds, and the second the figures that the choices go by.
+    let mut plan = planner.first();
+    for _ in 0..2 {
+        plan = planner.revise(&Pass::new(&plan, &planner, is_text).sample(&head));
     }
-    pub fn json(&self) -> Result<Vec<u8>, Error> {
-        serde_json::to_vec(self).map_err(|e| Error::Output(e.to_string()))
-    }
-    pub fn summary(&self) -> String {
-        String::new()
-    }
-    pub fn body_html(&self) -> String {
-        String::new()
-    }
+    drop(head);
+    let mut passes = 1..MOST_PASSES;
+    let tally = loop {
+        let tally = Pass::new(&plan, &planner, is_text).run(table.rows()?, batch_bytes)?;
+        let revised = planner.revise(&tally);
+        if revised == plan || passes.next().is_none() {
+            break tally;
+        }
+        plan = revised;
+    };
+    let reading = Reading { header_line: layout.header_line, ..table.reading() };
+    let report = Report { reading, sheets: table.sheets(), ..Report::default() };
+    drop(table);
+    build::report(report, tally, &plan, &planner, options)
 }

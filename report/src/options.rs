@@ -41,7 +41,7 @@ pub struct Options {
     pub date_order: Option<String>,
 }
 
-/// The separator of a one-column file: no line holds it.
+/// The separator of a one-column file: a byte that UTF-8 never holds.
 pub(crate) const NO_SEPARATOR: u8 = 0xFF;
 
 const SEPARATORS: [(&str, u8); 6] =

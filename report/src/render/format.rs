@@ -1,8 +1,9 @@
 //! Figures as people read them.
 
 use jiff::civil::Date;
+use unicode_normalization::UnicodeNormalization;
 
-use crate::{Decimal, Period, PeriodUnit};
+use crate::{ColumnType, Decimal, Period, PeriodUnit};
 
 /// `1,250`
 pub fn count(count: u64) -> String {
@@ -41,6 +42,19 @@ pub fn day(date: Date) -> String {
     date.strftime("%-d %b %Y").to_string()
 }
 
+impl ColumnType {
+    pub fn name(self) -> &'static str {
+        ["empty", "text", "number", "date"][self as usize]
+    }
+}
+
+impl Period {
+    /// Why the period cannot be compared with the others.
+    pub fn remark(&self) -> Option<&'static str> {
+        if self.figures.count == 0 { Some("no rows") } else { self.partial.then_some("partial") }
+    }
+}
+
 impl PeriodUnit {
     pub fn name(self) -> &'static str {
         ["day", "week", "month", "year"][self as usize]
@@ -51,4 +65,15 @@ impl PeriodUnit {
         let pattern = ["%-d %b %Y", "Week of %-d %b %Y", "%b %Y", "%Y"][self as usize];
         period.start.strftime(pattern).to_string()
     }
+}
+
+/// Text from the file, in one Unicode form and cut to `most` characters.
+pub(crate) fn clip(text: &[u8], most: usize) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(most.saturating_mul(4).saturating_add(4))]);
+    let mut text: String = if start.is_ascii() { start.into() } else { start.nfc().collect() };
+    if let Some((end, _)) = text.char_indices().nth(most) {
+        text.truncate(end);
+        text.push('…');
+    }
+    text
 }

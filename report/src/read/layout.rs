@@ -1,0 +1,245 @@
+//! Finds the header among the first rows: the best row of names above the first row of values.
+
+use std::collections::HashSet;
+
+use super::{Batch, Row, separator};
+use crate::options::fold;
+use crate::plan::names::Name;
+use crate::value::{Mark, Value};
+use crate::{Error, format};
+
+/// Rows that are looked at, and how many of them may stand above the header.
+const SAMPLE: usize = 200;
+const PREAMBLE: usize = 60;
+
+pub struct Layout {
+    /// 0 where there is no header.
+    pub header_line: u64,
+    /// Data starts on this line at the earliest.
+    pub first_line: u64,
+    /// One for each column, all different.
+    pub names: Vec<String>,
+    /// Each column's name as the file has it, which may be empty.
+    pub header: Vec<Vec<u8>>,
+    /// Cells in an ordinary row, counting an empty one after a closing separator.
+    pub usual_len: usize,
+    /// Whether most of each column's first cells are filled.
+    pub usually_filled: Vec<bool>,
+    /// A row above the header that looks like data.
+    pub data_above: Option<u64>,
+    /// Names above several rows of values, which a sheet of notes lacks.
+    pub is_table: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    /// Too few cells to be the header.
+    Narrow,
+    Names,
+    Data,
+}
+
+pub fn median(values: impl Iterator<Item = usize>) -> usize {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable();
+    values.get(values.len() / 2).copied().unwrap_or(0)
+}
+
+impl Layout {
+    pub fn find(head: &Batch, header_line: Option<u64>) -> Result<Self, Error> {
+        let declares = |row: Row| row.line == 1 && separator::declared(&head.bytes).is_some();
+        let rows = head.rows.iter().copied().filter(|&row| head.filled(row).next().is_some() && !declares(row));
+        let rows: Vec<Row> = rows.filter(|row| row.line >= header_line.unwrap_or(0)).take(SAMPLE).collect();
+        if rows.is_empty() {
+            return Err(header_line.filter(|&line| line > 1).map_or(Error::Empty, Error::NoHeaderThere));
+        }
+        let sample = Sample::new(head, &rows);
+        let (header, first) = match header_line {
+            None => sample.header(),
+            Some(0) => (None, 0),
+            Some(line) if rows[0].line == line => (Some(0), 1),
+            Some(line) => return Err(Error::NoHeaderThere(line)),
+        };
+        let data = &rows[first..];
+        let header_len = header.map_or(0, |at| rows[at].len as usize);
+        let width = if head.native.is_empty() && header.is_some() {
+            header_len.max(median(data.iter().map(|&row| extent(head, row))))
+        } else {
+            data.iter().map(|row| row.len as usize).fold(header_len, usize::max)
+        };
+        // A heading that is merged over two rows has its text in the upper one.
+        let upper = header.and_then(|at| at.checked_sub(1)).filter(|&at| sample.looks[at] == Look::Names);
+        let name = |column| {
+            let mut cells = [header, upper].into_iter().flatten().map(|at| head.cell(rows[at], column));
+            cells.find(|cell| !cell.is_empty()).unwrap_or_default()
+        };
+        let filled = |column| data.iter().filter(|&&row| !head.cell(row, column).is_empty()).count();
+        let is_data = |at: &usize| sample.looks[*at] == Look::Data;
+        Ok(Self {
+            header_line: header.map_or(0, |at| rows[at].line),
+            first_line: header.map_or(rows[first.min(rows.len() - 1)].line, |at| rows[at].line + 1),
+            names: distinct_names((0..width).map(name)),
+            header: (0..width).map(|column| header.map_or(&[][..], |at| head.cell(rows[at], column)).into()).collect(),
+            usual_len: width.max(median(data.iter().map(|row| row.len as usize))),
+            usually_filled: (0..width).map(|column| filled(column) * 2 > data.len()).collect(),
+            data_above: (0..first).rfind(|at| is_data(at) && Some(*at) != header).map(|at| rows[at].line),
+            is_table: header.is_some() && sample.typical > 1 && (first..rows.len()).filter(is_data).count() > 1,
+        })
+    }
+}
+
+fn extent(head: &Batch, row: Row) -> usize {
+    head.filled(row).next_back().map_or(0, |(column, _)| column + 1)
+}
+
+/// A blank name becomes `Column 3`, and a repeated one `Note (2)`.
+fn distinct_names<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let name = |(column, cell): (usize, &[u8])| {
+        let written = format::clip(cell, 200).replace("\r\n", " ").replace(['\r', '\n'], " ");
+        let base = if written.is_empty() { format!("Column {}", column + 1) } else { written };
+        let (mut name, mut repeat) = (base.clone(), 1);
+        while !taken.insert(name.clone()) {
+            repeat += 1;
+            name = format!("{base} ({repeat})");
+        }
+        name
+    };
+    cells.enumerate().map(name).collect()
+}
+
+struct Sample<'a> {
+    head: &'a Batch,
+    rows: &'a [Row],
+    /// Filled cells in an ordinary row.
+    typical: usize,
+    looks: Vec<Look>,
+}
+
+impl<'a> Sample<'a> {
+    fn new(head: &'a Batch, rows: &'a [Row]) -> Self {
+        let counts: Vec<usize> = rows.iter().map(|&row| head.filled(row).count()).collect();
+        // Weighted by cells, so that a few rows of a table outweigh many lines of titles and notes.
+        let typical = median(counts.iter().flat_map(|&count| std::iter::repeat_n(count, count.min(8))));
+        let is_wide = |count: usize| count * 2 > typical || (count > 2 && count * 3 > typical);
+        let mut columns = vec![Mix::default(); rows.iter().map(|row| row.len as usize).max().unwrap_or(0)];
+        for (&row, _) in rows.iter().zip(&counts).filter(|&(_, &count)| is_wide(count)).skip(1) {
+            head.filled(row).for_each(|(column, _)| columns[column].add(head.value(row, column)));
+        }
+        let look = |(&row, &count)| if is_wide(count) { look(head, row, &columns) } else { Look::Narrow };
+        Self { head, rows, typical, looks: rows.iter().zip(&counts).map(look).collect() }
+    }
+
+    /// The header, if there is one, and the first row of data, as indexes of `rows`.
+    fn header(&self) -> (Option<usize>, usize) {
+        let from = self.after_details().unwrap_or(0);
+        let first_wide = (from..self.rows.len()).find(|&at| self.looks[at] != Look::Narrow).unwrap_or(from);
+        let header = match (from..self.rows.len().min(PREAMBLE)).find(|&at| self.looks[at] == Look::Data) {
+            // Nothing but text: only a row of well-known names displaces the first.
+            None => (first_wide..self.rows.len().min(first_wide + 8))
+                .find(|&at| self.follows_gap(at) && self.filled(at) > self.filled(first_wide) && self.known(at) > 0)
+                .or(Some(first_wide)),
+            Some(data) => {
+                let candidates = (from..data).rev().filter(|&at| self.looks[at] == Look::Names);
+                candidates.max_by_key(|&at| self.merit(at))
+            }
+        };
+        (header, header.map_or(first_wide, |at| at + 1))
+    }
+
+    /// Where the table starts, if lines such as `Account, 12345` come first and some look like data.
+    fn after_details(&self) -> Option<usize> {
+        let starts_table = |&at: &usize| {
+            let widest_above = (0..at).map(|above| self.filled(above)).max().unwrap_or(0);
+            let is_data = |row: &usize| self.looks[*row] == Look::Data;
+            let above_is_table =
+                (0..at).filter(is_data).count() >= (at..self.rows.len()).filter(is_data).count().max(3);
+            let repeats = |above: usize| self.head.filled(self.rows[above]).eq(self.head.filled(self.rows[at]));
+            let stands_out = self.follows_gap(at) && (widest_above <= 2 || self.known(at) > 1);
+            (self.filled(at) > widest_above && self.known(at) > 0 || stands_out && !above_is_table)
+                && (at + 1..self.rows.len()).take(3).any(|row| is_data(&row))
+                && !(0..at).any(|above| repeats(above) || self.known(above) > self.known(at).max(1))
+        };
+        let first_data = self.looks.iter().position(|&look| look == Look::Data)?;
+        (first_data..self.rows.len().min(PREAMBLE)).filter(|&at| self.looks[at] == Look::Names).find(starts_table)
+    }
+
+    /// Different names count for a header, well-known ones twice; a `Label:` or a `# comment` counts against.
+    fn merit(&self, at: usize) -> (bool, usize, bool) {
+        let cells: HashSet<_> = self.head.filled(self.rows[at]).map(|(_, cell)| cell).collect();
+        let first = self.head.cell(self.rows[at], 0);
+        let remark = first.ends_with(b":") || first.starts_with(b"# ");
+        (!remark, cells.len() + self.known(at), self.follows_gap(at))
+    }
+
+    fn filled(&self, at: usize) -> usize {
+        self.head.filled(self.rows[at]).count()
+    }
+
+    fn known(&self, at: usize) -> usize {
+        let cells = self.head.filled(self.rows[at]).take(30).filter(|(_, cell)| cell.len() < 40);
+        let cells: HashSet<_> = cells.map(|(_, cell)| fold(&String::from_utf8_lossy(cell))).collect();
+        cells.iter().filter(|cell| Name::new(cell).is_known()).count()
+    }
+
+    fn follows_gap(&self, at: usize) -> bool {
+        at > 0 && self.rows[at].line > self.rows[at - 1].line + 1
+    }
+}
+
+/// What a column's first cells hold.
+#[derive(Clone, Default)]
+struct Mix {
+    numbers: usize,
+    years: usize,
+    dates: usize,
+    texts: usize,
+}
+
+impl Mix {
+    fn add(&mut self, value: Value) {
+        self.years += usize::from(whole(value).is_some_and(is_year));
+        self.numbers += usize::from(matches!(value, Value::Number(_)));
+        self.dates += usize::from(matches!(value, Value::Date(_)));
+        self.texts += usize::from(value == Value::Text);
+    }
+}
+
+fn whole(value: Value) -> Option<i64> {
+    let Value::Number(number) = value else { return None };
+    number.with(Mark::Point).filter(|number| number.scale() == 0).map(|number| number.to_f64() as i64)
+}
+
+fn is_year(number: i64) -> bool {
+    (1900..=2100).contains(&number)
+}
+
+/// A row is data if it has values where the others do. Years, dates and 1, 2, 3 over other numbers are names.
+fn look(head: &Batch, row: Row, columns: &[Mix]) -> Look {
+    let (mut values, mut names, mut wholes) = (0, 0, Vec::new());
+    for (column, _) in head.filled(row) {
+        let (mix, value) = (&columns[column], head.value(row, column));
+        match value {
+            _ if mix.numbers + mix.dates < mix.texts.max(1) => {}
+            Value::Number(_) if whole(value).is_some_and(is_year) && mix.years * 2 <= mix.numbers => {
+                wholes.extend(whole(value))
+            }
+            Value::Number(_) if mix.numbers >= mix.dates => values += 1,
+            Value::Date(_) if mix.dates >= mix.numbers => values += 1,
+            Value::Missing => {}
+            _ => names += 1,
+        }
+    }
+    let all: Vec<_> = head.filled(row).filter_map(|(column, _)| whole(head.value(row, column))).collect();
+    let counts_up = all.len() == values
+        && values > 3
+        && all[0] <= 1
+        && all.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+    let titled = || head.filled(row).any(|(_, cell)| Name::new(&String::from_utf8_lossy(cell)).is_known());
+    let years = values == 0 && (wholes.len() > 1 || titled());
+    if names > values || counts_up && titled() || years || values + wholes.len() == 0 {
+        Look::Names
+    } else {
+        Look::Data
+    }
+}

@@ -1,0 +1,183 @@
+//! Splits delimited text into cells, 64 bytes at a time.
+//!
+//! CSV libraries let one unclosed quotation mark swallow the rows after it, without a word.
+//! Here a mark that does not close properly is an ordinary character, and the report says so.
+
+use wide::u8x64;
+
+use super::batch::{Batch, MOST_CELLS, Quirk, Row};
+use crate::{Error, limits};
+
+/// Adds the whole rows in `batch.bytes[..end]`, which ends with a line end, and returns the bytes that they took.
+/// `line` is the number of the first line and moves on with them. `last` says that the file ends here.
+pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last: bool) -> Result<usize, Error> {
+    let Batch { bytes, spans, rows, quirks, .. } = batch;
+    let text = &bytes[..end];
+    let mut marks = Marks::new(text, separator, 0);
+    let (mut row_start, mut start, mut first, mut inner_lines) = (0, 0, 0, 0);
+    let mut escaped = Vec::new();
+    while let Some(mut at) = marks.next() {
+        let mut span = (start, at);
+        if text[at] == b'"' {
+            let opens = at == start || matches!(text[start..at].trim_ascii(), b"" | b"=");
+            match if opens { quoted(&mut marks, last) } else { Quoted::Literal { unclosed: false } } {
+                Quoted::Incomplete => break,
+                Quoted::Closed { close, end, lines, separators, doubled } => {
+                    if doubled {
+                        escaped.push(spans.len());
+                    }
+                    if lines > 0
+                        && separators >= 2
+                        && separators + 1 >= lines * rows.last().map_or(9, |row| row.len.into())
+                    {
+                        quirks.push((*line, Quirk::QuotedRows));
+                    }
+                    (span, at, inner_lines) = ((at + 1, close), end, inner_lines + lines);
+                }
+                Quoted::Literal { unclosed } => {
+                    if unclosed {
+                        quirks.push((*line, Quirk::OpenQuote));
+                    }
+                    marks = Marks::new(text, separator, at);
+                    at = marks.find(|&at| text[at] != b'"').unwrap_or(end - 1);
+                    span.1 = at;
+                }
+            }
+        }
+        spans.push((span.0 as u32, span.1 as u32));
+        start = at + 1;
+        if spans.len() - first > limits::COLUMNS + 1 {
+            return Err(Error::TooManyColumns(*line));
+        }
+        if text[at] == separator {
+            continue;
+        }
+        if text[at] == b'\r' && text.get(start) == Some(&b'\n') {
+            marks.next();
+            start += 1;
+        }
+        if at - row_start > limits::ROW_BYTES {
+            return Err(Error::RowTooLong(*line));
+        }
+        // One empty cell past the limit is only a separator at the end of the line.
+        if spans.len() - first > limits::COLUMNS && span.0 < span.1 {
+            return Err(Error::TooManyColumns(*line));
+        }
+        rows.push(Row { line: *line, first: first as u32, len: (spans.len() - first) as u32 });
+        *line += 1 + inner_lines;
+        (row_start, first, inner_lines) = (start, spans.len(), 0);
+        if first >= MOST_CELLS {
+            break;
+        }
+    }
+    spans.truncate(first);
+    quirks.retain(|&(at, _)| at < *line);
+    for index in escaped.into_iter().take_while(|&index| index < first) {
+        let (start, end) = &mut spans[index];
+        *end = *start + undouble(&mut bytes[*start as usize..*end as usize]) as u32;
+    }
+    Ok(row_start)
+}
+
+enum Quoted {
+    /// `close` is the closing mark, and `end` the separator or line end after it.
+    Closed {
+        close: usize,
+        end: usize,
+        lines: u64,
+        separators: u64,
+        doubled: bool,
+    },
+    Literal {
+        unclosed: bool,
+    },
+    /// The next batch has the rest.
+    Incomplete,
+}
+
+/// Follows a cell from its opening quotation mark. A lone mark inside it is forgiven on a single line.
+#[inline(always)]
+fn quoted(marks: &mut Marks, last: bool) -> Quoted {
+    let (text, separator) = (marks.text, marks.separator);
+    let ends_cell = |at: usize| text[at] == separator || matches!(text[at], b'\n' | b'\r');
+    let (mut lines, mut separators, mut doubled, mut stray) = (0, 0, false, false);
+    while let Some(at) = marks.next() {
+        match text[at] {
+            b'"' if text[at + 1] == b'"' && !(stray && ends_cell(at + 2)) => {
+                marks.next();
+                doubled = true;
+            }
+            b'"' => {
+                let mut end = at + 1;
+                while text[end] == b' ' && separator != b' ' {
+                    end += 1;
+                }
+                if ends_cell(end) {
+                    marks.next();
+                    return Quoted::Closed { close: at, end, lines, separators, doubled };
+                } else if lines > 0 || text[at - 1] == separator {
+                    return Quoted::Literal { unclosed: !stray };
+                }
+                stray = true;
+            }
+            b'\n' | b'\r' if stray => return Quoted::Literal { unclosed: false },
+            b'\n' => lines += u64::from(text[at - 1] != b'\r'),
+            b'\r' => lines += 1,
+            _ => separators += 1,
+        }
+    }
+    if last { Quoted::Literal { unclosed: true } } else { Quoted::Incomplete }
+}
+
+/// Turns each `""` into `"` and returns the new length.
+fn undouble(cell: &mut [u8]) -> usize {
+    let (mut from, mut to) = (0, 0);
+    while let Some(&byte) = cell.get(from) {
+        from += 1 + usize::from(byte == b'"' && cell.get(from + 1) == Some(&b'"'));
+        cell[to] = byte;
+        to += 1;
+    }
+    to
+}
+
+/// The positions of separators, quotation marks and line ends.
+struct Marks<'a> {
+    text: &'a [u8],
+    separator: u8,
+    block: usize,
+    /// A bit for each mark still to come in the 64 bytes from `block`.
+    bits: u64,
+}
+
+impl<'a> Marks<'a> {
+    #[inline(always)]
+    fn new(text: &'a [u8], separator: u8, from: usize) -> Self {
+        Self { text, separator, block: from, bits: marks_in(&text[from..], separator) }
+    }
+}
+
+#[inline(always)]
+fn marks_in(text: &[u8], separator: u8) -> u64 {
+    let block = u8x64::from_array(text.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 64];
+        padded[..text.len()].copy_from_slice(text);
+        padded
+    }));
+    let is = |byte| block.simd_eq(u8x64::splat(byte));
+    (is(separator) | is(b'"') | is(b'\n') | is(b'\r')).to_bitmask()
+}
+
+impl Iterator for Marks<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            self.block += 64;
+            self.bits = marks_in(self.text.get(self.block..)?, self.separator);
+        }
+        let at = self.block + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(at)
+    }
+}

@@ -1,0 +1,159 @@
+//! Delimited text: decodes it and cuts it into batches of whole rows.
+
+use std::io::{self, Read, Seek};
+use std::sync::OnceLock;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::meter::{Meter, Metered};
+use super::split::split;
+use super::{Batch, Rows, Table, separator};
+use crate::options::{Overrides, separator_name};
+use crate::{Error, Reading, limits};
+
+pub struct Text<'a> {
+    meter: &'a Meter<'a>,
+    /// Unset while every byte has been ASCII.
+    encoding: OnceLock<&'static Encoding>,
+    separator: u8,
+}
+
+impl<'a> Text<'a> {
+    pub fn open(meter: &'a Meter, overrides: &Overrides) -> Result<Self, Error> {
+        if meter.size > limits::TEXT_BYTES {
+            return Err(Error::TextTooLarge);
+        }
+        let encoding = overrides.encoding.map_or_else(OnceLock::new, OnceLock::from);
+        let mut start = Vec::with_capacity(1 << 16);
+        Decoded::open(meter, &encoding)?.take(1 << 16).read_to_end(&mut start)?;
+        refuse_other_formats(&start)?;
+        let separator = overrides.separator.or(separator::declared(&start)).unwrap_or_else(|| separator::guess(&start));
+        Ok(Self { meter, encoding, separator })
+    }
+}
+
+fn refuse_other_formats(start: &[u8]) -> Result<(), Error> {
+    let controls = start.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
+    let opening: Vec<u8> =
+        start.iter().filter(|byte| !byte.is_ascii_whitespace()).take(9).map(u8::to_ascii_lowercase).collect();
+    let opens = |signs: &[&str]| signs.iter().any(|sign| opening.starts_with(sign.as_bytes()));
+    if controls > 4 && controls * 16 > start.len() {
+        Err(Error::Binary)
+    } else if opens(&["<?xml", "<!doctype", "<html", "<table", "<meta"]) {
+        Err(Error::NotATable("a web page or XML"))
+    } else if opens(&["{\"", "[{", "[["]) {
+        Err(Error::NotATable("JSON"))
+    } else {
+        Ok(())
+    }
+}
+
+impl Table for Text<'_> {
+    fn rows(&mut self) -> Result<Box<dyn Rows + '_>, Error> {
+        let input = Decoded::open(self.meter, &self.encoding)?;
+        Ok(Box::new(TextRows { input, separator: self.separator, rest: Vec::new(), line: 1, ended: false }))
+    }
+
+    fn reading(&self) -> Reading {
+        let encoding = self.encoding.get().unwrap_or(&UTF_8).name().to_lowercase();
+        Reading { encoding: Some(encoding), separator: Some(separator_name(self.separator)), ..Reading::default() }
+    }
+}
+
+struct TextRows<'a> {
+    input: Decoded<'a>,
+    separator: u8,
+    /// What was read but is in no batch yet.
+    rest: Vec<u8>,
+    line: u64,
+    ended: bool,
+}
+
+impl Rows for TextRows<'_> {
+    fn fill(&mut self, batch: &mut Batch, mut size: usize) -> Result<bool, Error> {
+        loop {
+            batch.clear();
+            let mut filled = self.rest.len();
+            batch.bytes.resize(if self.ended { filled } else { size.max(filled) }, 0);
+            batch.bytes[..filled].copy_from_slice(&self.rest);
+            while filled < batch.bytes.len() && !self.ended {
+                let read = self.input.read(&mut batch.bytes[filled..])?;
+                (filled, self.ended) = (filled + read, read == 0);
+            }
+            batch.bytes.truncate(filled);
+            let end = if self.ended {
+                batch.bytes.extend(batch.bytes.last().filter(|byte| !b"\r\n".contains(byte)).map(|_| b'\n'));
+                batch.bytes.len()
+            } else {
+                // A carriage return at the very end may be half of a line end.
+                let whole = batch.bytes.strip_suffix(b"\r").unwrap_or(&batch.bytes);
+                memchr::memrchr2(b'\n', b'\r', whole).map_or(0, |at| at + 1)
+            };
+            let taken = split(batch, end, self.separator, &mut self.line, self.ended)?;
+            self.rest.clear();
+            self.rest.extend_from_slice(&batch.bytes[taken..]);
+            batch.bytes.truncate(taken);
+            if taken > 0 || self.ended {
+                return Ok(!self.ended || !self.rest.is_empty());
+            } else if filled > limits::ROW_BYTES + 1 {
+                return Err(Error::RowTooLong(self.line));
+            }
+            size = (filled * 2).min(limits::ROW_BYTES + 2);
+        }
+    }
+}
+
+/// The file as UTF-8. Leading ASCII is the same in every encoding, so `chardetng` is asked where it ends.
+struct Decoded<'a> {
+    ascii: Option<Metered<'a>>,
+    decoder: Box<dyn Read + Send + 'a>,
+    encoding: &'a OnceLock<&'static Encoding>,
+}
+
+impl<'a> Decoded<'a> {
+    fn open(meter: &'a Meter, encoding: &'a OnceLock<&'static Encoding>) -> io::Result<Self> {
+        let mut decoded = Self { ascii: Some(meter.open()?), decoder: Box::new(io::empty()), encoding };
+        if let Some(known) = encoding.get() {
+            decoded.decode_as(known)?;
+        }
+        Ok(decoded)
+    }
+
+    fn decode_as(&mut self, encoding: &'static Encoding) -> io::Result<()> {
+        if let Some(file) = self.ascii.take() {
+            let mut builder = DecodeReaderBytesBuilder::new();
+            builder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
+            self.decoder = Box::new(builder.build_with_buffer(file, vec![0; 1 << 16])?);
+        }
+        Ok(())
+    }
+}
+
+impl Read for Decoded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(file) = &mut self.ascii {
+            let read = file.read(buffer)?;
+            let ascii = Encoding::ascii_valid_up_to(&buffer[..read]);
+            if ascii == read {
+                return Ok(read);
+            }
+            let resume = file.stream_position()? - read as u64;
+            let mut sample = Vec::new();
+            file.seek(io::SeekFrom::Start((resume + ascii as u64).saturating_sub(16)))?;
+            file.take(1 << 18).read_to_end(&mut sample)?;
+            file.seek(io::SeekFrom::Start(resume))?;
+            self.decode_as(self.encoding.get_or_init(|| detect(&sample)))?;
+        }
+        self.decoder.read(buffer)
+    }
+}
+
+fn detect(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // The detector is slow, and learns nothing from cells that are all ASCII.
+    let cells = sample.split_inclusive(|byte| b",;\t\r\n".contains(byte)).filter(|cell| !cell.is_ascii());
+    detector.feed(&cells.flatten().copied().take(1 << 12).collect::<Vec<_>>(), false);
+    Encoding::for_bom(sample).map_or_else(|| detector.guess(None, Utf8Detection::Allow), |(encoding, _)| encoding)
+}
