@@ -1,0 +1,222 @@
+//! The file store: uploads and results, in a folder or a Blob container.
+//!
+//! Everything that ReportQ writes is under `_reportq/<database's name>/`, and nothing else is ever removed.
+
+use std::{path::PathBuf, sync::Arc};
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
+use object_store::{
+    GetResultPayload, ObjectStore, ObjectStoreExt, buffered::BufWriter, local::LocalFileSystem, path::Path,
+};
+use tokio::io::AsyncWriteExt;
+
+use crate::{Time, job::Job, new_id};
+
+/// An upload holds about three of these in memory, whatever its size.
+const PART: usize = 512 * 1024;
+
+pub type Result<T, E = FileError> = std::result::Result<T, E>;
+
+/// The texts hold no secret.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("There is no file \"{0}\" in the file store.")]
+    NotFound(String),
+    #[error("\"{0}\" is not a path inside the file store.")]
+    BadPath(String),
+    #[error("the file store is unavailable: {0}")]
+    Unavailable(String),
+}
+
+/// Where the files are.
+#[derive(Clone)]
+pub enum Place {
+    Folder(PathBuf),
+    Container(Arc<dyn ObjectStore>),
+}
+
+#[derive(Clone)]
+pub struct Files {
+    objects: Arc<dyn ObjectStore>,
+    folder: Option<PathBuf>,
+    root: String,
+}
+
+/// A file on this machine. One that had to be downloaded is deleted when this is dropped.
+pub struct LocalFile {
+    pub path: PathBuf,
+    _download: Option<tempfile::TempPath>,
+}
+
+pub(crate) enum Ours {
+    Upload,
+    Result { job: i64, attempt: i64 },
+}
+
+impl Files {
+    /// `database` is the job store's own name, so that two deployments can share a container.
+    pub fn new(place: Place, database: &str) -> Result<Self> {
+        let (objects, folder): (Arc<dyn ObjectStore>, _) = match place {
+            Place::Container(objects) => (objects, None),
+            Place::Folder(folder) => {
+                let local = LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true).with_automatic_cleanup(true);
+                (Arc::new(local), Some(folder))
+            }
+        };
+        Ok(Self { objects, folder, root: format!("_reportq/{database}") })
+    }
+
+    /// Where an attempt's file goes. Each attempt has its own folder, so a stalled one cannot overwrite its successor.
+    pub fn result_path(&self, seq: i64, id: &str, attempt: i64, name: &str) -> String {
+        format!("{}/results/{seq}-{id}/{attempt}/{name}", self.root)
+    }
+
+    /// Where one of a succeeded job's [`Job::files`] is.
+    pub fn path_of(&self, job: &Job, name: &str) -> Option<String> {
+        let attempt = job.attempts.last().filter(|_| job.files().contains(&name))?;
+        Some(self.result_path(job.seq, &job.id, attempt.number, name))
+    }
+
+    /// Streams an upload in and returns its path once it is durable. On an error from `body` nothing is left.
+    pub async fn upload<E: From<FileError>>(&self, body: impl Stream<Item = Result<Bytes, E>>) -> Result<String, E> {
+        self.mounted()?;
+        let path = format!("{}/uploads/{}", self.root, new_id());
+        let mut writer = BufWriter::with_capacity(self.objects.clone(), parse(&path)?, PART).with_max_concurrency(2);
+        let mut body = std::pin::pin!(body);
+        while let Some(chunk) = body.next().await {
+            let written = async { Ok(writer.put(chunk?).await.map_err(FileError::from)?) }.await;
+            if let Err(error) = written {
+                _ = writer.abort().await;
+                return Err(error);
+            }
+        }
+        writer.shutdown().await.map_err(FileError::from)?;
+        Ok(path)
+    }
+
+    /// Returns once the file is durable.
+    pub async fn put(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
+        self.mounted()?;
+        self.objects.put(&parse(path)?, bytes.into()).await?;
+        Ok(())
+    }
+
+    /// A file's size and content.
+    pub async fn get(&self, path: &str) -> Result<(u64, BoxStream<'static, Result<Bytes>>)> {
+        let file = self.open(path).await?;
+        Ok((file.meta.size, file.into_stream().err_into().boxed()))
+    }
+
+    pub async fn read(&self, path: &str) -> Result<Bytes> {
+        Ok(self.open(path).await?.bytes().await?)
+    }
+
+    /// For code that needs to seek or to read twice.
+    pub async fn local(&self, path: &str) -> Result<LocalFile> {
+        let mut stream = match self.open(path).await?.payload {
+            GetResultPayload::File(_, path) => return Ok(LocalFile { path, _download: None }),
+            GetResultPayload::Stream(stream) => stream,
+        };
+        let (file, download) = tempfile::NamedTempFile::new()?.into_parts();
+        let mut file = tokio::io::BufWriter::with_capacity(PART, tokio::fs::File::from_std(file));
+        while let Some(chunk) = stream.try_next().await? {
+            file.write_all(&chunk).await?;
+        }
+        file.flush().await?;
+        Ok(LocalFile { path: download.to_path_buf(), _download: Some(download) })
+    }
+
+    /// Succeeds when the store takes a write.
+    pub async fn check(&self) -> Result<()> {
+        self.put(&format!("{}/check", self.root), b"ok".into()).await
+    }
+
+    /// Removes `path` if it is an upload of ours.
+    pub async fn remove_upload(&self, path: &str) -> Result<()> {
+        if let Some(Ours::Upload) = self.recognise(path) { self.remove(path).await } else { Ok(()) }
+    }
+
+    pub(crate) async fn remove_results(&self, seq: i64, id: &str) -> Result<()> {
+        let folder = parse(&format!("{}/results/{seq}-{id}", self.root))?;
+        let files: Vec<_> = self.objects.list(Some(&folder)).try_collect().await?;
+        for file in files {
+            self.remove(file.location.as_ref()).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn remove(&self, path: &str) -> Result<()> {
+        match self.objects.delete(&parse(path)?).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The uploads and results that were written before `time`.
+    pub(crate) fn ours_before(&self, time: Time) -> BoxStream<'_, Result<(String, Ours)>> {
+        let old = move |file: object_store::ObjectMeta| {
+            let ours =
+                self.recognise(file.location.as_ref()).filter(|_| file.last_modified.timestamp_millis() < time.0);
+            std::future::ready(Ok(ours.map(|ours| (file.location.into(), ours))))
+        };
+        self.objects.list(Some(&self.root.as_str().into())).err_into().try_filter_map(old).boxed()
+    }
+
+    fn recognise(&self, path: &str) -> Option<Ours> {
+        match path.strip_prefix(&self.root)?.split('/').collect::<Vec<_>>()[..] {
+            ["", "uploads", _] => Some(Ours::Upload),
+            ["", "results", job, attempt, ..] => {
+                Some(Ours::Result { job: job.split_once('-')?.0.parse().ok()?, attempt: attempt.parse().ok()? })
+            }
+            _ => None,
+        }
+    }
+
+    async fn open(&self, path: &str) -> Result<object_store::GetResult> {
+        match self.objects.get(&parse(path)?).await {
+            Ok(file) => Ok(file),
+            Err(error) => {
+                // A path that runs through a file, or is too long, names no file either.
+                let absent = self.folder.as_ref().is_some_and(|folder| !folder.join(path).is_file());
+                if !absent && !matches!(error, object_store::Error::NotFound { .. }) {
+                    return Err(error.into());
+                }
+                // The file is missing only if the store itself is not.
+                self.check().await?;
+                Err(FileError::NotFound(path.to_owned()))
+            }
+        }
+    }
+
+    /// A folder that has gone (a volume came off, say) is an outage, and must not be made anew.
+    fn mounted(&self) -> Result<()> {
+        match &self.folder {
+            Some(folder) if !folder.is_dir() => Err(FileError::Unavailable("its folder is missing".into())),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Refuses a path that could reach outside the store, on any system.
+pub fn check_path(path: &str) -> Result<()> {
+    parse(path).map(drop)
+}
+
+fn parse(path: &str) -> Result<Path> {
+    let plain = !path.is_empty() && path.len() <= 1024 && !path.starts_with('/') && !path.contains('\\');
+    let on_a_drive = path.split('/').next().is_some_and(|first| first.ends_with([':', '|']));
+    Path::parse(path).ok().filter(|_| plain && !on_a_drive).ok_or_else(|| FileError::BadPath(path.to_owned()))
+}
+
+impl From<object_store::Error> for FileError {
+    fn from(error: object_store::Error) -> Self {
+        Self::Unavailable(crate::azure::redact(&error.to_string()))
+    }
+}
+
+impl From<std::io::Error> for FileError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unavailable(crate::azure::redact(&error.to_string()))
+    }
+}

@@ -1,0 +1,125 @@
+//! Keeps `<queue>-poison` in step with the failed jobs. Web and worker both do this, one process at a time.
+
+mod scan;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use futures::{TryFutureExt, future::join_all};
+pub use scan::Synced;
+use tokio::time::sleep;
+
+use crate::{
+    Services, new_id,
+    queue::QueueError,
+    store::{Copy, Fate},
+};
+
+const POLL: Duration = Duration::from_millis(200);
+const TERM: Duration = Duration::from_secs(5);
+
+/// Runs for ever.
+pub async fn run(services: Services) {
+    let keeper = Keeper { services: &services, name: new_id() };
+    loop {
+        match keeper.turn().await {
+            Ok(true) => {}
+            Ok(false) => sleep(POLL).await,
+            Err(error) => {
+                tracing::warn!("the poison queue is behind: {error}");
+                sleep(10 * POLL).await;
+            }
+        }
+    }
+}
+
+/// Reads the whole poison queue: imports what others put there, removes strays and restores missing copies.
+pub async fn sync(services: &Services, default_kind: Option<&str>) -> Result<Synced> {
+    let keeper = Keeper { services, name: new_id() };
+    let asked = std::time::Instant::now();
+    while !keeper.lead(TERM).await? {
+        ensure!(asked.elapsed() < 2 * TERM, "another process is busy with the poison queue; try again in a moment");
+        sleep(POLL / 10).await;
+    }
+    let synced = keeper.leading(keeper.scan(Some(scan::Import { default_kind }))).await;
+    keeper.lead(Duration::ZERO).await?;
+    synced
+}
+
+struct Keeper<'a> {
+    services: &'a Services,
+    name: String,
+}
+
+impl Keeper<'_> {
+    async fn lead(&self, term: Duration) -> Result<bool> {
+        Ok(self.services.store.lead("poison", &self.name, term).await?)
+    }
+
+    /// Runs `work` and keeps the lead for as long as it takes.
+    async fn leading<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let stay = async {
+            loop {
+                sleep(TERM / 4).await;
+                ensure!(self.lead(TERM).await?, "another process took over");
+            }
+        };
+        tokio::select! { done = work => done, lost = stay => lost }
+    }
+
+    /// A copy waits one tick of the queue's clock, so that every message from before the failure is older than it.
+    async fn owed(&self) -> Result<Vec<Copy>> {
+        let traits = self.services.poison.traits();
+        Ok(self.services.store.copies_owed(traits.tick, traits.batch).await?)
+    }
+
+    /// False when there was nothing for this process to do.
+    async fn turn(&self) -> Result<bool> {
+        if self.owed().await?.is_empty() || !self.lead(TERM).await? {
+            return Ok(false);
+        }
+        let tended = self.leading(async { self.tend(self.owed().await?).await }).await;
+        self.lead(Duration::ZERO).await?;
+        tended.map(|()| true)
+    }
+
+    async fn tend(&self, owed: Vec<Copy>) -> Result<()> {
+        let (wanted, unwanted): (Vec<_>, Vec<_>) = owed.into_iter().partition(|copy| copy.fate == Fate::Keep);
+        let (unsent, maybe_twins): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|copy| copy.message_id.is_none());
+        self.put(&unsent).await?;
+        let all_removed = self.remove(&unwanted).await?;
+        if !all_removed || !maybe_twins.is_empty() {
+            self.scan(None).await?;
+        }
+        Ok(())
+    }
+
+    async fn put(&self, copies: &[Copy]) -> Result<()> {
+        let Services { store, poison, .. } = self.services;
+        let texts = store.begin_puts(&copies.iter().map(|copy| copy.seq).collect::<Vec<_>>()).await?;
+        let puts = texts.into_iter().map(|(seq, text)| poison.send(text).map_ok(move |sent| (seq, sent)));
+        let results = join_all(puts).await;
+        store.locate_copies(&results.iter().flatten().cloned().collect::<Vec<_>>(), false).await?;
+        Ok(results.into_iter().try_for_each(|result| result.map(drop))?)
+    }
+
+    /// Deletes by the receipts on record, which hold until someone reads the queue. False when a scan must finish the job.
+    async fn remove(&self, copies: &[Copy]) -> Result<bool> {
+        let Services { store, poison, .. } = self.services;
+        let mut deletes = Vec::new();
+        for copy in copies {
+            deletes.push(async move {
+                let Some(receipt) = copy.receipt() else { return Ok(copy.puts == 0) };
+                match poison.delete(&receipt).await {
+                    Ok(()) => Ok(copy.puts == 1),
+                    Err(QueueError::Stale) => Ok(copy.fate == Fate::Moved),
+                    Err(error) => Err(error),
+                }
+            });
+        }
+        let results = join_all(deletes).await;
+        let gone = copies.iter().zip(&results).filter(|(_, gone)| matches!(gone, Ok(true)));
+        store.forget_copies(&gone.map(|(copy, _)| copy.seq).collect::<Vec<_>>()).await?;
+        Ok(results.into_iter().try_fold(true, |all, gone| gone.map(|gone| all && gone))?)
+    }
+}

@@ -1,0 +1,68 @@
+//! The job store: the truth about every job, on SQLite or PostgreSQL.
+//!
+//! A job's path runs through `accept`, `outbox`, `claim` and `finish`, with `refusal` for a message that cannot
+//! claim its job. Each change of state is a write that is guarded by the state it expects.
+
+mod accept;
+mod actions;
+mod cause;
+mod claim;
+mod coordination;
+mod expiry;
+mod finish;
+mod list;
+mod outbox;
+mod overview;
+mod poison;
+mod refusal;
+mod workers;
+
+use std::{path::Path, sync::Arc};
+
+use sqlx::sqlite::SqliteConnectOptions;
+
+pub(crate) use self::poison::{Copy, Fate};
+pub use self::{
+    accept::{Accepted, NewJob},
+    actions::{Deed, Target},
+    claim::{Claim, Claimant, Delivery},
+    coordination::Control,
+    expiry::Removed,
+    finish::{Ending, Next},
+    list::{Filter, Page},
+    overview::{Activity, Counts, PoisonGroup, Stats},
+    refusal::Refusal,
+    workers::{Heartbeat, Tally, Worker},
+};
+pub use crate::db::{DbError, Result};
+use crate::{batch::Batcher, db::Db};
+
+#[derive(Clone)]
+pub struct Store {
+    db: Db,
+    accepts: Arc<Batcher<accept::Row, ()>>,
+    /// Tells this process's relay that the outbox has something new.
+    owed: Arc<tokio::sync::Notify>,
+}
+
+impl Store {
+    /// Opens a `sqlite:` or `postgres:` URL, and brings its schema up to date.
+    pub async fn open(url: &str) -> Result<Self> {
+        let db = if url.starts_with("sqlite:") {
+            Db::sqlite(url.parse()?, reportq_migrations::SQLITE).await?
+        } else {
+            Db::postgres(url.parse()?, reportq_migrations::POSTGRES).await?
+        };
+        Ok(Self::new(db))
+    }
+
+    /// Opens a SQLite file, whose path may hold characters that a URL could not.
+    pub async fn open_file(path: &Path) -> Result<Self> {
+        Ok(Self::new(Db::sqlite(SqliteConnectOptions::new().filename(path), reportq_migrations::SQLITE).await?))
+    }
+
+    fn new(db: Db) -> Self {
+        let accepts = Batcher::new(db.clone(), |db, rows| Box::pin(accept::insert(db, rows)));
+        Self { db, accepts: Arc::new(accepts), owed: Arc::default() }
+    }
+}

@@ -1,0 +1,132 @@
+//! The record of what the poison queue holds, is owed, and should lose.
+
+use std::time::Duration;
+
+use super::{Delivery, Result, Store, actions::each, claim::adopt, finish::owe_poison_copy};
+use crate::{
+    db::sql,
+    queue::{Receipt, Sent},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Keep,
+    /// Its job was replayed, discarded or deleted.
+    Remove,
+    /// Another tool took it back to the work queue, so it is not worth a scan.
+    Moved,
+}
+
+impl Fate {
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Keep => "keep",
+            Self::Remove => "remove",
+            Self::Moved => "moved",
+        }
+    }
+}
+
+impl From<String> for Fate {
+    fn from(word: String) -> Self {
+        [Self::Remove, Self::Moved].into_iter().find(|fate| fate.as_str() == word).unwrap_or(Self::Keep)
+    }
+}
+
+/// One message in the poison queue, or one that is owed to it.
+#[derive(Debug, sqlx::FromRow)]
+pub struct Copy {
+    pub seq: i64,
+    #[sqlx(try_from = "String")]
+    pub fate: Fate,
+    pub puts: i64,
+    pub scans: i64,
+    pub message_id: Option<String>,
+    receipt: Option<String>,
+    pub hash: String,
+}
+
+impl Copy {
+    const SELECT: &str = "SELECT seq, fate, puts, scans, message_id, receipt, hash FROM poison_copies";
+
+    pub fn receipt(&self) -> Option<Receipt> {
+        Some(Receipt { message_id: self.message_id.clone()?, token: self.receipt.clone()? })
+    }
+}
+
+impl Store {
+    /// Copies that have been owed something for at least `age`.
+    pub(crate) async fn copies_owed(&self, age: Duration, limit: usize) -> Result<Vec<Copy>> {
+        let query = format!("{} WHERE tend_at < {{now}} - $1 ORDER BY tend_at LIMIT $2", Copy::SELECT);
+        sql(query).bind(age).bind(limit).all(&self.db.reader).await
+    }
+
+    pub(crate) async fn all_copies(&self) -> Result<Vec<Copy>> {
+        sql(format!("{} ORDER BY seq", Copy::SELECT)).all(&self.db.reader).await
+    }
+
+    /// Records that a send begins, before it does, and returns the texts.
+    pub(crate) async fn begin_puts(&self, copies: &[i64]) -> Result<Vec<(i64, String)>> {
+        let update = "UPDATE poison_copies SET puts = puts + 1 WHERE seq {in} AND fate = 'keep' RETURNING seq, text";
+        each(update, copies).all(&self.db.writer).await
+    }
+
+    /// Records where copies are. One that may have a twin stays owed a scan, unless a scan has just `seen` it.
+    pub(crate) async fn locate_copies(&self, copies: &[(i64, Sent)], seen: bool) -> Result<()> {
+        let columns = "copy BIGINT, id TEXT, token TEXT, inserted_at BIGINT";
+        let rows = || {
+            copies.iter().map(|(seq, sent)| (seq, &sent.receipt.message_id, &sent.receipt.token, sent.inserted_at.0))
+        };
+        let mut tx = self.db.begin().await?;
+        sql("UPDATE jobs SET poisoned_at = batch.inserted_at FROM batch JOIN poison_copies ON poison_copies.seq = batch.copy
+             WHERE jobs.seq = job AND fate = 'keep' AND poisoned_at IS NULL")
+        .batch(columns, rows())
+        .run(&mut tx)
+        .await?;
+        sql("UPDATE poison_copies SET message_id = batch.id, receipt = batch.token, puts = CASE WHEN $2 = 1 THEN 1 ELSE puts END,
+                    tend_at = CASE WHEN fate <> 'keep' OR (puts > 1 AND $2 = 0) THEN tend_at END
+             FROM batch WHERE seq = batch.copy")
+        .batch(columns, rows())
+        .bind(i64::from(seen))
+        .run(&mut tx)
+        .await?;
+        tx.commit().await
+    }
+
+    /// For copies whose message is gone, as it should be.
+    pub(crate) async fn forget_copies(&self, copies: &[i64]) -> Result<()> {
+        each("DELETE FROM poison_copies WHERE seq {in}", copies).run(&self.db.writer).await.map(drop)
+    }
+
+    /// For copies whose message is gone although their job is still failed.
+    pub(crate) async fn owe_copies_again(&self, copies: &[i64]) -> Result<()> {
+        let update =
+            "UPDATE poison_copies SET message_id = NULL, receipt = NULL, puts = 0, tend_at = {now} WHERE seq {in}";
+        each(update, copies).run(&self.db.writer).await.map(drop)
+    }
+
+    /// For copies that a scan missed, and that another tool may be hiding.
+    pub(crate) async fn scan_again_later(&self, copies: &[i64]) -> Result<()> {
+        let update = "UPDATE poison_copies SET scans = scans + 1, tend_at = {now} + 1000 * (scans + 1) * (scans + 1)
+                      WHERE seq {in}";
+        each(update, copies).run(&self.db.writer).await.map(drop)
+    }
+
+    /// Gives a failed job to a message that something else put in the poison queue, and returns its copy's `seq`.
+    ///
+    /// `None` when the message names a job that exists or was deleted.
+    pub(crate) async fn import_poison(&self, message: &Delivery, error: &str) -> Result<Option<i64>> {
+        let mut tx = self.db.begin().await?;
+        if adopt(&mut tx, &[message]).await? == 0 {
+            return Ok(None);
+        }
+        let fail = "UPDATE jobs SET state = 'failed', finished_at = {now}, error = $2 WHERE id = $1 RETURNING seq";
+        let Some((job,)) = sql(fail).bind(&*message.id).bind(error).first(&mut tx).await? else { return Ok(None) };
+        owe_poison_copy(&mut tx, job, &message.text, error).await?;
+        // It is there already, so a crash before its place is recorded must lead to a scan.
+        let copy =
+            sql("UPDATE poison_copies SET puts = 1 WHERE job = $1 RETURNING seq").bind(job).first(&mut tx).await?;
+        tx.commit().await?;
+        Ok(copy.map(|(seq,)| seq))
+    }
+}
