@@ -1,1 +1,94 @@
-//! ReportQ's worker: receive, claim, run, settle.
+//! The worker: receive, claim, run, settle.
+//!
+//! `receive` fills free slots with messages, and `handle` takes one message from claim to delete.
+
+mod attempt;
+mod decide;
+mod handle;
+mod lease;
+mod pulse;
+mod receive;
+
+use std::{process::ExitCode, sync::Arc};
+
+use reportq_jobs::{Registry, State};
+use reportq_shared::{Services, Settings, host, new_id, poison, settings, store::Claimant, telemetry};
+use tokio::{sync::Semaphore, time::timeout};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::pulse::Pulse;
+
+struct Worker {
+    name: String,
+    settings: settings::Worker,
+    services: Services,
+    claimant: Claimant,
+    registry: Registry,
+    state: Arc<State>,
+    slots: Arc<Semaphore>,
+    pulse: Pulse,
+    /// One task for each message in hand.
+    tasks: TaskTracker,
+    /// Cancelled when the process is asked to stop: nothing new starts.
+    stop: CancellationToken,
+    /// Cancelled when the grace period is over: what still runs is given back.
+    give_back: CancellationToken,
+}
+
+/// The whole process, for the kinds in `registry`.
+pub fn main(settings: Settings, registry: Registry) -> ExitCode {
+    telemetry::main("reportq-worker", settings, |settings, services, stop| run(settings, services, registry, stop))
+}
+
+/// Works until `stop` is cancelled, and then until its jobs have finished or been given back.
+pub async fn run(
+    settings: Settings,
+    services: Services,
+    registry: Registry,
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
+    let settings = settings.worker;
+    if let Some(kind) = &settings.default_kind {
+        let kinds = registry.kinds();
+        anyhow::ensure!(kinds.contains(&kind.as_str()), "REPORTQ_DEFAULT_KIND must be one of: {}", kinds.join(", "));
+    }
+    let name = format!("{}-{}-{}", host(), std::process::id(), &new_id()[28..]);
+    let worker = Arc::new(Worker {
+        claimant: services.store.claimant(&name, settings.lease),
+        state: Arc::new(State::new(services.files.clone())),
+        slots: Arc::new(Semaphore::new(settings.slots() as usize)),
+        pulse: Pulse::default(),
+        tasks: TaskTracker::new(),
+        give_back: CancellationToken::new(),
+        name,
+        settings,
+        services,
+        registry,
+        stop,
+    });
+    tracing::info!(
+        worker = worker.name,
+        slots = worker.settings.slots(),
+        queue = worker.services.queue.name(),
+        "worker started"
+    );
+    tokio::select! {
+        () = async { worker.receive().await; worker.drain().await } => {}
+        () = worker.keep_in_touch() => {}
+        () = poison::run(worker.services.clone()) => {}
+    }
+    worker.sign_off().await;
+    Ok(())
+}
+
+impl Worker {
+    async fn drain(&self) {
+        tracing::info!(jobs = self.tasks.len(), "stopping");
+        self.tasks.close();
+        if timeout(self.settings.stop_grace, self.tasks.wait()).await.is_err() {
+            self.give_back.cancel();
+            // If the database is down as well, the leases lapse and another worker takes the jobs over.
+            _ = timeout(std::time::Duration::from_secs(4), self.tasks.wait()).await;
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A job for demos, canaries and benchmarks.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use crate::{Context, Job, JobError};
+
+const STEP: Duration = Duration::from_millis(100);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Probe {
+    sleep_ms: u64,
+    /// How many attempts fail, counted over the job's whole life.
+    fail_attempts: u64,
+}
+
+impl Job for Probe {
+    const KIND: &str = "probe";
+
+    async fn run(self, context: &Context) -> Result<Value, JobError> {
+        let (began, length) = (Instant::now(), Duration::from_millis(self.sleep_ms));
+        while began.elapsed() < length {
+            context.progress.report(began.elapsed().div_duration_f64(length));
+            sleep(STEP.min(length.saturating_sub(began.elapsed()))).await;
+        }
+        if context.attempt as u64 <= self.fail_attempts {
+            return Err(JobError::Passing(format!("The probe failed on purpose, on attempt {}.", context.attempt)));
+        }
+        Ok(json!({ "attempt": context.attempt }))
+    }
+}

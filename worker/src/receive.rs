@@ -1,0 +1,74 @@
+//! The worker's loop: wait for free slots, receive that many messages, and start a task for each.
+
+use std::{sync::Arc, time::Duration};
+
+use reportq_shared::Time;
+use tokio::{
+    sync::OwnedSemaphorePermit,
+    time::{sleep, timeout},
+};
+
+use crate::Worker;
+
+/// Where each receive is billed, a worker with many slots waits up to `LINGER` for this many to be free.
+const WORTH_A_REQUEST: u32 = 16;
+const LINGER: Duration = Duration::from_millis(500);
+
+/// Where each receive is billed, one that was not full is followed by this pause, so that messages gather.
+const GATHER: Duration = Duration::from_millis(100);
+
+impl Worker {
+    /// Returns when the worker is asked to stop. A receive that is under way is never dropped with its messages.
+    pub(crate) async fn receive(self: &Arc<Self>) {
+        let queue = &self.services.queue;
+        let mut empty = 0;
+        while let Some(mut slots) = self.stop.run_until_cancelled(self.free_slots()).await {
+            let (room, asked_at) = (slots.num_permits(), Time::now());
+            let messages = match queue.receive(room, self.settings.lease).await {
+                Ok(messages) => messages,
+                Err(error) => {
+                    tracing::warn!("cannot receive: {error}");
+                    drop(slots);
+                    self.stop.run_until_cancelled(sleep(Duration::from_secs(2))).await;
+                    continue;
+                }
+            };
+            self.pulse.passed(messages.iter().map(|message| message.inserted_at).max().unwrap_or(asked_at));
+            let received = messages.len();
+            for message in messages {
+                let slot = slots.split(1).expect("a queue returns no more than it was asked for");
+                self.tasks.spawn(self.clone().handle(message, slot));
+            }
+            drop(slots);
+
+            empty = if received == 0 { empty + 1 } else { 0 };
+            if received == 0 {
+                self.stop.run_until_cancelled(queue.idle(empty)).await;
+            } else if received < room && queue.traits().billed {
+                sleep(GATHER).await;
+            }
+        }
+    }
+
+    /// Takes every free slot, up to one receive's worth, once the worker is fit to work.
+    async fn free_slots(&self) -> OwnedSemaphorePermit {
+        let traits = self.services.queue.traits();
+        if traits.billed && self.settings.slots() >= 2 * WORTH_A_REQUEST {
+            _ = timeout(LINGER, self.slots.acquire_many(WORTH_A_REQUEST)).await;
+        }
+        let mut slots = self.take_slots(1).await;
+        self.until_fit().await;
+        // Slots that are freed by one commit come back one by one; let them all arrive.
+        tokio::task::yield_now().await;
+        let more = self.slots.available_permits().min(traits.batch - 1);
+        if let Ok(more) = self.slots.clone().try_acquire_many_owned(more as u32) {
+            slots.merge(more);
+        }
+        slots
+    }
+
+    /// First come, first served: while a task waits for all the slots, nothing more is received.
+    pub(crate) async fn take_slots(&self, count: u32) -> OwnedSemaphorePermit {
+        self.slots.clone().acquire_many_owned(count).await.expect("the slots are never closed")
+    }
+}
