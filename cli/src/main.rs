@@ -1,1 +1,41 @@
-fn main() {}
+//! The `reportq` command.
+
+mod up;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use reportq_shared::Settings;
+
+/// Drop a table, get a report. With no command, starts web and one worker.
+#[derive(Parser)]
+#[command(name = "reportq", version, args_conflicts_with_subcommands = true, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start web and one worker, as two processes
+    Up(Settings),
+    /// Start the web process alone
+    Web(Settings),
+    /// Start one worker alone
+    Worker(Settings),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let done = match cli.command.unwrap_or(Command::Up(cli.settings)) {
+        Command::Web(settings) => return reportq_web::main(settings, reportq_jobs::registry()),
+        Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
+        Command::Up(settings) => up::run(&settings),
+    };
+    done.unwrap_or_else(|error| {
+        eprintln!("reportq: {error:#}");
+        ExitCode::FAILURE
+    })
+}
