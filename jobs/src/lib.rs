@@ -3,6 +3,7 @@
 mod context;
 mod job;
 mod probe;
+mod report;
 
 pub use context::{Context, Progress, State};
 pub use job::{Job, JobError, Registry};
@@ -10,5 +11,6 @@ pub use job::{Job, JobError, Registry};
 pub fn registry() -> Registry {
     let mut kinds = Registry::default();
     kinds.add::<probe::Probe>();
+    kinds.add::<report::Report>();
     kinds
 }
