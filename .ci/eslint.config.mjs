@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["target", "**/vendor", "**/*.min.js"] },
+  js.configs.recommended,
+  { files: ["web/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["web/**"], languageOptions: { globals: globals.node } },
+];
