@@ -11,7 +11,12 @@ use object_store::{
 };
 use tokio::io::AsyncWriteExt;
 
-use crate::{Time, job::Job, new_id};
+use crate::{
+    Time,
+    azure::{Container, Failure},
+    job::Job,
+    new_id,
+};
 
 /// An upload holds about three of these in memory, whatever its size.
 const PART: usize = 512 * 1024;
@@ -33,13 +38,13 @@ pub enum FileError {
 #[derive(Clone)]
 pub enum Place {
     Folder(PathBuf),
-    Container(Arc<dyn ObjectStore>),
+    Container(Container),
 }
 
 #[derive(Clone)]
 pub struct Files {
     objects: Arc<dyn ObjectStore>,
-    folder: Option<PathBuf>,
+    place: Place,
     root: String,
 }
 
@@ -57,14 +62,13 @@ pub(crate) enum Ours {
 impl Files {
     /// `database` is the job store's own name, so that two deployments can share a container.
     pub fn new(place: Place, database: &str) -> Result<Self> {
-        let (objects, folder): (Arc<dyn ObjectStore>, _) = match place {
-            Place::Container(objects) => (objects, None),
+        let objects: Arc<dyn ObjectStore> = match &place {
+            Place::Container(container) => container.objects.clone(),
             Place::Folder(folder) => {
-                let local = LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true).with_automatic_cleanup(true);
-                (Arc::new(local), Some(folder))
+                Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true).with_automatic_cleanup(true))
             }
         };
-        Ok(Self { objects, folder, root: format!("_reportq/{database}") })
+        Ok(Self { objects, place, root: format!("_reportq/{database}") })
     }
 
     /// Where an attempt's file goes. Each attempt has its own folder, so a stalled one cannot overwrite its successor.
@@ -147,6 +151,9 @@ impl Files {
     }
 
     pub(crate) async fn remove(&self, path: &str) -> Result<()> {
+        if let Place::Container(container) = &self.place {
+            return Ok(container.delete(parse(path)?.as_ref()).await?);
+        }
         match self.objects.delete(&parse(path)?).await {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
             Err(error) => Err(error.into()),
@@ -178,7 +185,7 @@ impl Files {
             Ok(file) => Ok(file),
             Err(error) => {
                 // A path that runs through a file, or is too long, names no file either.
-                let absent = self.folder.as_ref().is_some_and(|folder| !folder.join(path).is_file());
+                let absent = matches!(&self.place, Place::Folder(folder) if !folder.join(path).is_file());
                 if !absent && !matches!(error, object_store::Error::NotFound { .. }) {
                     return Err(error.into());
                 }
@@ -191,8 +198,8 @@ impl Files {
 
     /// A folder that has gone (a volume came off, say) is an outage, and must not be made anew.
     fn mounted(&self) -> Result<()> {
-        match &self.folder {
-            Some(folder) if !folder.is_dir() => Err(FileError::Unavailable("its folder is missing".into())),
+        match &self.place {
+            Place::Folder(folder) if !folder.is_dir() => Err(FileError::Unavailable("its folder is missing".into())),
             _ => Ok(()),
         }
     }
@@ -211,12 +218,18 @@ fn parse(path: &str) -> Result<Path> {
 
 impl From<object_store::Error> for FileError {
     fn from(error: object_store::Error) -> Self {
-        Self::Unavailable(crate::azure::redact(&error.to_string()))
+        Failure::within(&error).into()
     }
 }
 
 impl From<std::io::Error> for FileError {
     fn from(error: std::io::Error) -> Self {
-        Self::Unavailable(crate::azure::redact(&error.to_string()))
+        Failure::within(&error).into()
+    }
+}
+
+impl From<Failure> for FileError {
+    fn from(failure: Failure) -> Self {
+        Self::Unavailable(failure.to_string())
     }
 }

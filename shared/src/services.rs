@@ -7,6 +7,7 @@ use secrecy::ExposeSecret;
 
 use crate::{
     Settings,
+    azure::{Account, Cause},
     files::{Files, Place},
     job::Action,
     new_id,
@@ -32,12 +33,46 @@ impl Services {
                 .await
                 .context("cannot open the database in REPORTQ_DATA_DIR")?,
         };
-        let folder = storage.data_folder()?;
-        let queue = Arc::new(EmbeddedQueue::open(folder, &storage.queue).await?);
-        let poison = Arc::new(EmbeddedQueue::open(folder, &format!("{}-poison", storage.queue)).await?);
-        let files = storage.files.as_ref().map_or_else(|| folder.join("files"), |files| files.expose_secret().into());
-        private_folder(&files).context("cannot create REPORTQ_FILES")?;
-        let files = Files::new(Place::Folder(files), &store.fact("name", &new_id()[20..]).await?)?;
+        let account = Account::new(storage)?;
+        let poison_name = format!("{}-poison", storage.queue);
+        let (queue, poison): (Arc<dyn Queue>, Arc<dyn Queue>) =
+            match account.queue(&storage.queue)?.zip(account.queue(&poison_name)?) {
+                Some((queue, poison)) => {
+                    for reached in <[_; 2]>::from(tokio::join!(queue.reach(), poison.reach())) {
+                        match reached {
+                            Err(failure) if failure.cause == Cause::Outage => tracing::warn!("{failure}"),
+                            Err(failure) if failure.cause != Cause::Denied => return Err(failure.into()),
+                            _ => {}
+                        }
+                    }
+                    (Arc::new(queue), Arc::new(poison))
+                }
+                None => {
+                    let folder = storage.data_folder()?;
+                    (
+                        Arc::new(EmbeddedQueue::open(folder, &storage.queue).await?),
+                        Arc::new(EmbeddedQueue::open(folder, &poison_name).await?),
+                    )
+                }
+            };
+        let place = match account.container()? {
+            Some(container) => {
+                match container.reach().await {
+                    Err(failure) if failure.cause == Cause::Outage => tracing::warn!("{failure}"),
+                    reached => reached?,
+                }
+                Place::Container(container)
+            }
+            None => {
+                let files = match &storage.files {
+                    Some(files) => files.expose_secret().into(),
+                    None => storage.data_folder()?.join("files"),
+                };
+                private_folder(&files).context("cannot create REPORTQ_FILES")?;
+                Place::Folder(files)
+            }
+        };
+        let files = Files::new(place, &store.fact("name", &new_id()[20..]).await?)?;
         Ok(Self { store, queue, poison, files })
     }
 

@@ -1,8 +1,48 @@
 //! Azure Queue Storage and Blob Storage.
+//!
+//! `account` reads the settings. `queue` and `blob` each drive a library, and both libraries send through one `link`,
+//! which signs in with a `credential` and turns every refusal into a `failure` that says what to change.
 
-/// Removes secrets from an error's text.
+mod account;
+mod blob;
+mod credential;
+mod entra;
+mod failure;
+mod link;
+mod queue;
+
+use std::sync::LazyLock;
+
+pub(crate) use account::Account;
+pub use blob::Container;
+pub(crate) use failure::{Cause, Failure};
+pub(crate) use queue::AzureQueue;
+use regex::Regex;
+
+/// Removes SAS signatures, keys, tokens and passwords from an error's text.
 pub fn redact(text: &str) -> String {
-    static SIGNATURE: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r#"(?i)\bsig=[^&\s"')]+"#).expect("a valid pattern"));
-    SIGNATURE.replace_all(text, "sig=REDACTED").into_owned()
+    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+        let named = r"\b(?:sig|accountkey|password|client_secret|client_assertion)=|\bbearer |\bsharedkey [^\s:]+:";
+        Regex::new(&format!(r#"(?i)({named}|"access_?token"\s*:\s*")[^&;\s"'<)]+|(://[^\s/:@]*:)[^\s/]+(@)"#))
+            .expect("a valid pattern")
+    });
+    SECRET.replace_all(text, "${1}${2}REDACTED${3}").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_kind_of_secret_is_removed_and_the_rest_is_kept() {
+        for text in [
+            "for url (https://a.queue.core.windows.net/q?sv=1&sig=s3cret&sp=r)",
+            "AccountName=a;AccountKey=s3cret;EndpointSuffix=x",
+            "authorization: Bearer s3cret was refused",
+            "authorization: SharedKey account:s3cret",
+            r#"{"access_token": "s3cret", "expires_in": 1}"#,
+            "postgres://me:s3cret@db:5432/jobs",
+            "postgres://db/jobs?password=s3cret&sslmode=require",
+        ] {
+            assert_eq!(super::redact(text), text.replace("s3cret", "REDACTED"));
+        }
+    }
 }

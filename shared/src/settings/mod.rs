@@ -6,7 +6,7 @@ mod worker;
 
 use std::{net::SocketAddr, time::Duration};
 
-pub use storage::Storage;
+pub use storage::{Identity, Storage};
 pub use web::{Retention, Web};
 pub use worker::Worker;
 
