@@ -2,7 +2,7 @@
 
 use std::{
     process::{ExitCode, ExitStatus, Stdio},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -33,15 +33,14 @@ async fn keep_a_worker(settings: &Settings, stop: &CancellationToken) -> Result<
         format!("--metrics-listen={address}")
     });
     let mut worker = command("worker", metrics.as_slice())?;
-    let mut first = true;
+    let began = Instant::now();
     loop {
         let status = supervise(&mut worker, stop).await?;
-        // Status 1 is a refusal to start. The first time, that is a bad setting, which a restart would not mend.
-        if stop.is_cancelled() || (first && status.code() == Some(1)) {
+        // Status 1 is a refusal to start. At the outset that is a bad setting, which a restart would not mend.
+        if stop.is_cancelled() || (status.code() == Some(1) && began.elapsed() < Duration::from_secs(10)) {
             return Ok(status);
         }
         eprintln!("reportq: the worker ended ({status}); starting another");
-        first = false;
         if stop.run_until_cancelled(tokio::time::sleep(Duration::from_millis(500))).await.is_none() {
             return Ok(ExitStatus::default());
         }

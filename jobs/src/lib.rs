@@ -1,16 +1,25 @@
-//! What a worker can run. To add a kind, write one file here and register it below.
+//! What a worker can run. To add a kind, write one file here and name it in the list below.
 
 mod context;
 mod job;
-mod probe;
-mod report;
 
 pub use context::{Context, Progress, State};
 pub use job::{Job, JobError, Registry};
 
-pub fn registry() -> Registry {
-    let mut kinds = Registry::default();
-    kinds.add::<probe::Probe>();
-    kinds.add::<report::Report>();
-    kinds
+/// Declares each `file::Type` as a module, and registers the type.
+macro_rules! kinds {
+    ($($file:ident::$kind:ident,)*) => {
+        $(mod $file;)*
+
+        pub fn registry() -> Registry {
+            let mut kinds = Registry::default();
+            $(kinds.add::<$file::$kind>();)*
+            kinds
+        }
+    };
+}
+
+kinds! {
+    probe::Probe,
+    report::Report,
 }

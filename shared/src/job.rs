@@ -152,9 +152,9 @@ impl Job {
     }
 }
 
-/// The file that a job reads. Whatever the kind, it is `params.input`.
+/// The file that a job reads. Whatever the kind, it is `params.input`, if that could be a path.
 pub fn input_of(params: &Value) -> Option<&str> {
-    params["input"].as_str()
+    params["input"].as_str().filter(|path| path.len() <= 1024 && !path.contains('\0'))
 }
 
 /// Whether `text` may be a job's id or kind: 1 to 64 of `A-Z a-z 0-9 _ -`.

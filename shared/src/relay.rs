@@ -62,6 +62,10 @@ impl Relay {
                 owed = store.owed(queue.traits().batch).await?;
             }
         }
+        // After a freeze, what was read may be long out of date.
+        if self.elected.is_none_or(|since| since.elapsed() >= TERM) {
+            return Ok(0);
+        }
         // Send first, record second: dying between them sends a message twice, which the claim turns away.
         let results = join_all(owed.iter().map(|job| queue.send(job.text()))).await;
         let sent: Vec<_> = owed.iter().zip(&results).filter(|(_, result)| result.is_ok()).map(|(job, _)| job).collect();

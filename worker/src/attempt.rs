@@ -16,6 +16,9 @@ use crate::{Worker, lease::Held};
 /// How often a running job's progress, and any cancel, is looked at.
 const TICK: Duration = Duration::from_millis(100);
 
+/// After this many attempts at no charge, a job that claims an outage is doubted.
+const FREE_ATTEMPTS: i64 = 10;
+
 /// Why an attempt has no result.
 #[derive(Debug)]
 pub enum Failure {
@@ -42,10 +45,13 @@ impl Worker {
         });
         let result = result.await;
         metrics::histogram!("reportq_running_seconds").record(began.elapsed());
-        if let Err(Failure::Job(JobError::Outage(_))) = result {
-            self.pulse.outage();
+        let Err(Failure::Job(JobError::Outage(error))) = result else { return result };
+        // When the services answer everyone but this job, time after time, the trouble is the job's: an unreadable file, say.
+        if claim.attempt - claim.spent >= FREE_ATTEMPTS && held.hidden_during(self.check_services()).await.is_ok() {
+            return Err(Failure::Job(JobError::Passing(error)));
         }
-        result
+        self.pulse.outage();
+        Err(Failure::Job(JobError::Outage(error)))
     }
 
     async fn run_job(self: Arc<Self>, claim: Arc<Claim>, progress: Arc<Progress>) -> Result<Value, JobError> {

@@ -9,11 +9,11 @@ mod lease;
 mod pulse;
 mod receive;
 
-use std::{process::ExitCode, sync::Arc};
+use std::{process::ExitCode, sync::Arc, time::Duration};
 
 use reportq_jobs::{Registry, State};
 use reportq_shared::{Services, Settings, host, new_id, poison, settings, store::Claimant, telemetry};
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::pulse::Pulse;
@@ -74,6 +74,7 @@ pub async fn run(
     );
     tokio::select! {
         () = async { worker.receive().await; worker.drain().await } => {}
+        () = worker.run_out_of_grace() => {}
         () = worker.keep_in_touch() => {}
         () = poison::run(worker.services.clone()) => {}
     }
@@ -83,12 +84,16 @@ pub async fn run(
 
 impl Worker {
     async fn drain(&self) {
-        tracing::info!(jobs = self.tasks.len(), "stopping");
         self.tasks.close();
-        if timeout(self.settings.stop_grace, self.tasks.wait()).await.is_err() {
-            self.give_back.cancel();
-            // If the database is down as well, the leases lapse and another worker takes the jobs over.
-            _ = timeout(std::time::Duration::from_secs(4), self.tasks.wait()).await;
-        }
+        self.tasks.wait().await;
+    }
+
+    async fn run_out_of_grace(&self) {
+        self.stop.cancelled().await;
+        tracing::info!(jobs = self.tasks.len(), "stopping");
+        sleep(self.settings.stop_grace).await;
+        self.give_back.cancel();
+        // If the database is down as well, the leases lapse and another worker takes the jobs over.
+        sleep(Duration::from_secs(4)).await;
     }
 }

@@ -122,7 +122,7 @@ impl Worker {
         }
     }
 
-    async fn check_services(&self) -> anyhow::Result<()> {
+    pub(crate) async fn check_services(&self) -> anyhow::Result<()> {
         self.services.store.check().await?;
         Ok(self.services.files.check().await?)
     }

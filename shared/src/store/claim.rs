@@ -35,6 +35,8 @@ pub struct Delivery {
 
 impl Delivery {
     pub fn new(message_id: &str, text: String, inserted_at: Time, default_kind: Option<&str>) -> Self {
+        // XML cannot carry NUL, so Azure's messages hold none, and PostgreSQL could not store one.
+        let text = if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
         let message = message::decode(&text, default_kind).ok();
         let id = message.as_ref().and_then(|message| message.id.as_deref()).unwrap_or(message_id).to_owned();
         Self { id, text, inserted_at, message, alone: false }
@@ -167,9 +169,7 @@ pub(super) async fn adopt(tx: &mut Tx, deliveries: &[&Delivery]) -> Result<u64> 
         let message = delivery.message.as_ref();
         let kind = message.map_or(UNDECODABLE, |message| &message.kind);
         let params = message.map_or_else(|| "{}".into(), |message| message.params.to_string());
-        let input = message
-            .and_then(|message| input_of(&message.params))
-            .filter(|path| !path.contains('\0') && path.len() <= 1024);
+        let input = message.and_then(|message| input_of(&message.params));
         let traceparent = message.and_then(|message| message.traceparent.as_ref());
         (&delivery.id, kind, params, input, traceparent, &delivery.text, delivery.hash(), delivery.inserted_at.0)
     });
