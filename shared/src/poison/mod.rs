@@ -4,7 +4,7 @@ mod scan;
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use futures::{TryFutureExt, future::join_all};
 pub use scan::Synced;
 use tokio::time::sleep;
@@ -59,12 +59,12 @@ impl Keeper<'_> {
     /// Runs `work` and keeps the lead for as long as it takes.
     async fn leading<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let stay = async {
-            loop {
+            while self.lead(TERM).await? {
                 sleep(TERM / 4).await;
-                ensure!(self.lead(TERM).await?, "another process took over");
             }
+            bail!("another process took over")
         };
-        tokio::select! { done = work => done, lost = stay => lost }
+        tokio::select! { biased; lost = stay => lost, done = work => done }
     }
 
     /// A copy waits one tick of the queue's clock, so that every message from before the failure is older than it.
@@ -78,18 +78,20 @@ impl Keeper<'_> {
         if self.owed().await?.is_empty() || !self.lead(TERM).await? {
             return Ok(false);
         }
-        let tended = self.leading(async { self.tend(self.owed().await?).await }).await;
+        let tended = self.tend().await;
         self.lead(Duration::ZERO).await?;
         tended.map(|()| true)
     }
 
-    async fn tend(&self, owed: Vec<Copy>) -> Result<()> {
+    async fn tend(&self) -> Result<()> {
+        // Read again, since the last leader may have dealt with them.
+        let owed = self.owed().await?;
         let (wanted, unwanted): (Vec<_>, Vec<_>) = owed.into_iter().partition(|copy| copy.fate == Fate::Keep);
         let (unsent, maybe_twins): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|copy| copy.message_id.is_none());
         self.put(&unsent).await?;
         let all_removed = self.remove(&unwanted).await?;
         if !all_removed || !maybe_twins.is_empty() {
-            self.scan(None).await?;
+            self.leading(self.scan(None)).await?;
         }
         Ok(())
     }
@@ -99,7 +101,12 @@ impl Keeper<'_> {
         let texts = store.begin_puts(&copies.iter().map(|copy| copy.seq).collect::<Vec<_>>()).await?;
         let puts = texts.into_iter().map(|(seq, text)| poison.send(text).map_ok(move |sent| (seq, sent)));
         let results = join_all(puts).await;
-        store.locate_copies(&results.iter().flatten().cloned().collect::<Vec<_>>(), false).await?;
+        let sent: Vec<_> = results.iter().flatten().cloned().collect();
+        let located = store.locate_copies(&sent, false).await?;
+        // This process stalled, and another took over. Failing that, Sync removes what is left.
+        for (_, surplus) in sent.iter().filter(|(seq, _)| !located.contains(seq)) {
+            _ = poison.delete(&surplus.receipt).await;
+        }
         Ok(results.into_iter().try_for_each(|result| result.map(drop))?)
     }
 

@@ -33,11 +33,13 @@ pub(super) struct Import<'a> {
     pub default_kind: Option<&'a str>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     /// It is the message of the copy with this `seq`.
     Keep(i64),
     Remove,
+    /// It has a failed job now. It may expire, so it gives way to a copy of ours.
+    Imported,
     Foreign,
 }
 
@@ -48,14 +50,10 @@ impl Keeper<'_> {
         let depth = poison.depth().await?;
         let messages = self.receive_all(depth).await?;
         let mut verdicts = judge(&copies, &messages);
-        let mut synced = Synced::default();
         if let Some(import) = &import {
             for (message, verdict) in messages.iter().zip(&mut verdicts) {
-                if let Verdict::Foreign = verdict
-                    && let Some(copy) = self.import(message, import).await?
-                {
-                    *verdict = Verdict::Keep(copy);
-                    synced.imported += 1;
+                if let Verdict::Foreign = verdict {
+                    *verdict = self.import(message, import).await?;
                 }
             }
         }
@@ -67,7 +65,6 @@ impl Keeper<'_> {
             store.locate_copies(&kept, true).await?;
             found.extend(kept.iter().map(|(seq, _)| *seq));
         }
-        synced.removed = judged.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Remove)).count();
 
         // Where another tool is hiding messages, a copy that was not seen may still be there.
         let saw_all = messages.len() as u64 >= depth;
@@ -75,7 +72,7 @@ impl Keeper<'_> {
         for copy in copies.iter().filter(|copy| !found.contains(&copy.seq)) {
             let sure = saw_all || copy.scans >= MOST_SCANS;
             match copy.fate {
-                Fate::Keep if copy.message_id.is_none() || (import.is_none() && copy.puts <= 1) => {}
+                Fate::Keep if copy.message_id.is_none() || (import.is_none() && copy.tend_at.is_none()) => {}
                 _ if !sure => unsure.push(copy.seq),
                 Fate::Keep => missing.push(copy.seq),
                 Fate::Remove | Fate::Moved => gone.push(copy.seq),
@@ -84,8 +81,8 @@ impl Keeper<'_> {
         store.forget_copies(&gone).await?;
         store.owe_copies_again(&missing).await?;
         store.scan_again_later(&unsure).await?;
-        synced.restored = missing.len();
-        Ok(synced)
+        let count = |wanted| judged.iter().filter(|(_, verdict)| *verdict == wanted).count();
+        Ok(Synced { imported: count(Verdict::Imported), removed: count(Verdict::Remove), restored: missing.len() })
     }
 
     async fn receive_all(&self, depth: u64) -> Result<Vec<Received>> {
@@ -103,19 +100,26 @@ impl Keeper<'_> {
         }
     }
 
-    async fn import(&self, found: &Received, import: &Import<'_>) -> Result<Option<i64>> {
+    async fn import(&self, found: &Received, import: &Import<'_>) -> Result<Verdict> {
+        let store = &self.services.store;
         let error = message::decode(&found.text, import.default_kind).err();
         let error =
             error.as_deref().unwrap_or("Something else put this message in the poison queue, with no reason given.");
         // The earliest of times, so that its text is not taken for a move-back.
         let delivery = Delivery::new(&found.receipt.message_id, found.text.clone(), Time(0), import.default_kind);
-        Ok(self.services.store.import_poison(&delivery, error).await?)
+        Ok(if store.import_poison(&delivery, error).await? {
+            Verdict::Imported
+        } else if store.accounts_for(&delivery).await? {
+            Verdict::Remove
+        } else {
+            Verdict::Foreign
+        })
     }
 
     /// Deletes the message or shows it again. Returns where a kept copy now is.
     async fn carry_out(&self, message: &Received, verdict: Verdict) -> Result<Option<(i64, Sent)>, QueueError> {
         let poison = &self.services.poison;
-        if let Verdict::Remove = verdict {
+        if let Verdict::Remove | Verdict::Imported = verdict {
             return poison.delete(&message.receipt).await.map(|()| None);
         }
         let receipt = poison.hide(&message.receipt, Duration::ZERO).await?;

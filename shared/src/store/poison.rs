@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::{Delivery, Result, Store, actions::each, claim::adopt, finish::owe_poison_copy};
 use crate::{
+    Time,
     db::sql,
+    digest,
     queue::{Receipt, Sent},
 };
 
@@ -39,6 +41,8 @@ pub struct Copy {
     pub seq: i64,
     #[sqlx(try_from = "String")]
     pub fate: Fate,
+    /// Set while the copy is owed something.
+    pub tend_at: Option<Time>,
     pub puts: i64,
     pub scans: i64,
     pub message_id: Option<String>,
@@ -47,7 +51,7 @@ pub struct Copy {
 }
 
 impl Copy {
-    const SELECT: &str = "SELECT seq, fate, puts, scans, message_id, receipt, hash FROM poison_copies";
+    const SELECT: &str = "SELECT seq, fate, tend_at, puts, scans, message_id, receipt, hash FROM poison_copies";
 
     pub fn receipt(&self) -> Option<Receipt> {
         Some(Receipt { message_id: self.message_id.clone()?, token: self.receipt.clone()? })
@@ -72,7 +76,9 @@ impl Store {
     }
 
     /// Records where copies are. One that may have a twin stays owed a scan, unless a scan has just `seen` it.
-    pub(crate) async fn locate_copies(&self, copies: &[(i64, Sent)], seen: bool) -> Result<()> {
+    ///
+    /// Returns those that it recorded. A send that was overtaken by another, or by a removal, is not.
+    pub(crate) async fn locate_copies(&self, copies: &[(i64, Sent)], seen: bool) -> Result<Vec<i64>> {
         let columns = "copy BIGINT, id TEXT, token TEXT, inserted_at BIGINT";
         let rows = || {
             copies.iter().map(|(seq, sent)| (seq, &sent.receipt.message_id, &sent.receipt.token, sent.inserted_at.0))
@@ -83,14 +89,17 @@ impl Store {
         .batch(columns, rows())
         .run(&mut tx)
         .await?;
-        sql("UPDATE poison_copies SET message_id = batch.id, receipt = batch.token, puts = CASE WHEN $2 = 1 THEN 1 ELSE puts END,
+        let located: Vec<(i64,)> =
+            sql("UPDATE poison_copies SET message_id = batch.id, receipt = batch.token, scans = 0,
+                    puts = CASE WHEN $2 = 1 THEN 1 ELSE puts END,
                     tend_at = CASE WHEN fate <> 'keep' OR (puts > 1 AND $2 = 0) THEN tend_at END
-             FROM batch WHERE seq = batch.copy")
-        .batch(columns, rows())
-        .bind(i64::from(seen))
-        .run(&mut tx)
-        .await?;
-        tx.commit().await
+             FROM batch WHERE seq = batch.copy AND ($2 = 1 OR message_id IS NULL) RETURNING seq")
+            .batch(columns, rows())
+            .bind(i64::from(seen))
+            .all(&mut tx)
+            .await?;
+        tx.commit().await?;
+        Ok(located.into_iter().map(|(seq,)| seq).collect())
     }
 
     /// For copies whose message is gone, as it should be.
@@ -112,21 +121,24 @@ impl Store {
         each(update, copies).run(&self.db.writer).await.map(drop)
     }
 
-    /// Gives a failed job to a message that something else put in the poison queue, and returns its copy's `seq`.
+    /// Gives a failed job, and the debt of a copy, to a message that something else put in the poison queue.
     ///
-    /// `None` when the message names a job that exists or was deleted.
-    pub(crate) async fn import_poison(&self, message: &Delivery, error: &str) -> Result<Option<i64>> {
+    /// False when the message names a job that exists or was deleted.
+    pub(crate) async fn import_poison(&self, message: &Delivery, error: &str) -> Result<bool> {
         let mut tx = self.db.begin().await?;
         if adopt(&mut tx, &[message]).await? == 0 {
-            return Ok(None);
+            return Ok(false);
         }
         let fail = "UPDATE jobs SET state = 'failed', finished_at = {now}, error = $2 WHERE id = $1 RETURNING seq";
-        let Some((job,)) = sql(fail).bind(&*message.id).bind(error).first(&mut tx).await? else { return Ok(None) };
+        let Some((job,)) = sql(fail).bind(&*message.id).bind(error).first(&mut tx).await? else { return Ok(false) };
         owe_poison_copy(&mut tx, job, &message.text, error).await?;
-        // It is there already, so a crash before its place is recorded must lead to a scan.
-        let copy =
-            sql("UPDATE poison_copies SET puts = 1 WHERE job = $1 RETURNING seq").bind(job).first(&mut tx).await?;
         tx.commit().await?;
-        Ok(copy.map(|(seq,)| seq))
+        Ok(true)
+    }
+
+    /// Whether the message's job was deleted, or has been poisoned with this very text.
+    pub(crate) async fn accounts_for(&self, message: &Delivery) -> Result<bool> {
+        let poisoned = sql("SELECT seq FROM jobs WHERE id = $1 AND hash = $2").bind(&*message.id);
+        Ok(!self.numbers(poisoned.bind(digest(&message.text))).await?.is_empty() || self.is_buried(&message.id).await?)
     }
 }
