@@ -32,11 +32,10 @@ async fn repeat<F: Future<Output = Result<()>>>(every: Duration, chore: impl Fn(
 pub async fn expire(services: &Services, keep: &Retention) -> Result<()> {
     for (kind, state, _) in services.store.counts_by_kind().await? {
         let keep = if kind == "probe" { keep.keep_probes } else { keep.keep_reports };
-        while matches!(state, State::Succeeded | State::Cancelled) {
-            let removed = services.store.expire(&kind, state, keep).await?;
-            if removed.is_empty() {
-                break;
-            }
+        let mut next = matches!(state, State::Succeeded | State::Cancelled).then_some(0);
+        while let Some(after) = next {
+            let removed;
+            (removed, next) = services.store.expire(&kind, state, keep, after).await?;
             remove_files(services, &removed).await?;
             tokio::time::sleep(Duration::from_millis(5)).await;
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Result, Store, actions::each};
 use crate::{
+    Time,
     db::{Tx, sql},
     job::State,
 };
@@ -30,20 +31,32 @@ pub(super) async fn remove(tx: &mut Tx, jobs: &[i64]) -> Result<Vec<Removed>> {
 }
 
 impl Store {
-    /// Removes up to 500 jobs of `kind` that reached `state`, a final one, more than `keep` ago.
-    pub(crate) async fn expire(&self, kind: &str, state: State, keep: Duration) -> Result<Vec<Removed>> {
-        // Jobs are created in the order of `seq`, so the search can end at the first one that is too young.
-        let oldest = "SELECT seq FROM jobs WHERE kind = $1 AND state = $2 AND finished_at < {now} - $3
-                      AND seq < COALESCE((SELECT seq FROM jobs WHERE kind = $1 AND state = $2 AND created_at >= {now} - $3
-                                          ORDER BY seq LIMIT 1), $4) ORDER BY seq LIMIT 500";
-        let seqs = self.numbers(sql(oldest).bind(kind).bind(state.as_str()).bind(keep).bind(i64::MAX)).await?;
-        if seqs.is_empty() {
-            return Ok(Vec::new());
+    /// Looks at the next jobs of `kind` in `state`, a final one, and removes those that reached it over `keep` ago.
+    ///
+    /// It starts `after` a job's `seq`, and returns where to go on, if anywhere.
+    pub(crate) async fn expire(
+        &self,
+        kind: &str,
+        state: State,
+        keep: Duration,
+        after: i64,
+    ) -> Result<(Vec<Removed>, Option<i64>)> {
+        let limit = self.clock(keep).await?;
+        let next = sql("SELECT seq, created_at, finished_at FROM jobs WHERE kind = $1 AND state = $2 AND seq > $3
+                        ORDER BY seq LIMIT 500");
+        let rows: Vec<(i64, Time, Time)> =
+            next.bind(kind).bind(state.as_str()).bind(after).all(&self.db.reader).await?;
+        // Jobs are created in the order of `seq`, so the search can end once they are too young.
+        let go_on = rows.last().filter(|(_, created_at, _)| *created_at < limit).map(|(seq, ..)| *seq);
+        let old: Vec<i64> =
+            rows.iter().filter(|(.., finished_at)| *finished_at < limit).map(|(seq, ..)| *seq).collect();
+        if old.is_empty() {
+            return Ok((Vec::new(), go_on));
         }
         let mut tx = self.db.begin().await?;
-        let removed = remove(&mut tx, &seqs).await?;
+        let removed = remove(&mut tx, &old).await?;
         tx.commit().await?;
-        Ok(removed)
+        Ok((removed, go_on))
     }
 
     /// Forgets old tombstones, chart data and dead workers.
