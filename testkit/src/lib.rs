@@ -6,6 +6,7 @@ mod app;
 mod azurite;
 mod postgres;
 mod process;
+pub mod proxy;
 pub mod tools;
 
 use std::time::{Duration, Instant};
