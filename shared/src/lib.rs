@@ -17,6 +17,7 @@ pub mod store;
 pub mod sweep;
 pub mod telemetry;
 mod time;
+mod uploads;
 
 pub use services::Services;
 pub use settings::Settings;

@@ -1,11 +1,36 @@
 //! The web process: pages, the JSON API, and the chores that keep the queue in step with the rows.
+//!
+//! A request runs through `server` and `edge` to a handler in `api` or `pages`, which asks `auth` who is calling.
 
-use std::process::ExitCode;
+mod api;
+pub mod auth;
+mod edge;
+mod error;
+mod pages;
+mod server;
+pub mod submit;
+pub mod upload;
+
+use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Context;
+use axum::Router;
+pub use error::Error;
 use reportq_jobs::Registry;
 use reportq_shared::{Services, Settings, host, poison, relay, retention, sweep, telemetry};
 use tokio_util::sync::CancellationToken;
+
+/// What every handler shares.
+pub struct App {
+    pub services: Services,
+    pub settings: Settings,
+    pub registry: Registry,
+    /// Cancelled when the process is asked to stop. Event streams end on it.
+    pub stop: CancellationToken,
+    pub pages: pages::State,
+    gate: auth::Gate,
+    backlog: submit::Backlog,
+}
 
 /// The whole process, for the kinds in `registry`.
 pub fn main(settings: Settings, registry: Registry) -> ExitCode {
@@ -14,21 +39,31 @@ pub fn main(settings: Settings, registry: Registry) -> ExitCode {
 
 /// Serves until `stop` is cancelled.
 pub async fn run(
-    settings: Settings,
+    mut settings: Settings,
     services: Services,
-    _registry: Registry,
+    registry: Registry,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
+    let gate = auth::Gate::new(&settings)?;
     let address = settings.web.listen;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener =
         listener.with_context(|| format!("cannot listen on {address}; set REPORTQ_LISTEN to a free address"))?;
+    settings.web.listen = listener.local_addr()?;
 
-    tokio::spawn(relay::run(services.clone(), format!("{} {}", host(), listener.local_addr()?)));
+    tokio::spawn(relay::run(services.clone(), format!("{} {}", host(), settings.web.listen)));
     tokio::spawn(poison::run(services.clone()));
     tokio::spawn(sweep::run(services.clone(), settings.worker.lease));
     tokio::spawn(retention::run(services.clone(), settings.retention.clone()));
 
-    let routes = axum::Router::new().route("/healthz", axum::routing::get(async || "ok"));
-    Ok(axum::serve(listener, routes).with_graceful_shutdown(stop.cancelled_owned()).await?)
+    let pages = pages::State::new(&services);
+    let app = Arc::new(App { services, settings, registry, stop, pages, gate, backlog: Default::default() });
+    auth::announce(&app);
+    server::serve(listener, routes().with_state(app.clone()), app).await;
+    Ok(())
+}
+
+/// Every route. A handler without a [`auth::User`] is public.
+pub fn routes() -> Router<Arc<App>> {
+    api::routes().merge(auth::routes()).merge(pages::routes())
 }

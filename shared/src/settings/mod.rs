@@ -7,7 +7,7 @@ mod worker;
 use std::{net::SocketAddr, time::Duration};
 
 pub use storage::{Identity, Storage};
-pub use web::{Retention, Web};
+pub use web::{Oidc, Retention, Web};
 pub use worker::Worker;
 
 #[derive(Clone, Debug, clap::Parser)]

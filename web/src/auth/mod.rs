@@ -1,0 +1,108 @@
+//! Who is calling, and what they may do.
+
+mod seal;
+mod sign_in;
+mod token;
+
+use std::sync::Arc;
+
+use axum::{
+    extract::FromRequestParts,
+    http::{StatusCode, header::AUTHORIZATION, request::Parts},
+};
+use reportq_shared::{
+    Settings,
+    job::{Job, is_name},
+};
+use serde::{Deserialize, Serialize};
+pub(crate) use sign_in::{announce, routes};
+pub(crate) use token::LOCKOUT;
+use utoipa::ToSchema;
+
+use crate::{App, Error, edge};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Submits, and sees their own jobs and files.
+    Submitter,
+    /// Reads everything.
+    Viewer,
+    /// Reads everything, submits and acts.
+    Operator,
+}
+
+/// As an extractor, it refuses a request that has neither the token nor a session.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct User {
+    /// What the record of actions calls them.
+    pub name: String,
+    /// The highest that they hold.
+    pub role: Role,
+    /// True also for a viewer who is a submitter as well.
+    submits: bool,
+    /// The provider's id for them, which owns their jobs because a name can pass to someone else. Null for the token.
+    pub(crate) subject: Option<String>,
+}
+
+impl User {
+    fn with_token() -> Self {
+        Self { name: "operator".into(), role: Role::Operator, submits: true, subject: None }
+    }
+
+    /// The only owner whose jobs this user may see, or `None` when they may see all.
+    pub fn owner(&self) -> Option<&str> {
+        self.subject.as_deref().filter(|_| self.role == Role::Submitter)
+    }
+
+    /// Another submitter's job is as absent as one that does not exist.
+    pub async fn job(&self, app: &App, id: &str) -> Result<Job, Error> {
+        let job = if is_name(id) { app.services.store.job(id).await? } else { None };
+        let job = job.filter(|job| self.owner().is_none_or(|owner| job.owner.as_deref() == Some(owner)));
+        let job = job.ok_or_else(|| Error::not_found("There is no such job. It may have been deleted."))?;
+        tracing::Span::current().record("job.id", id);
+        Ok(job)
+    }
+
+    pub fn require_submit(&self) -> Result<(), Error> {
+        require(self.submits, "submitter or operator")
+    }
+
+    pub fn require_viewer(&self) -> Result<(), Error> {
+        require(self.role >= Role::Viewer, "viewer or operator")
+    }
+
+    pub fn require_operator(&self) -> Result<(), Error> {
+        require(self.role == Role::Operator, "operator")
+    }
+}
+
+fn require(held: bool, roles: &str) -> Result<(), Error> {
+    if held { Ok(()) } else { Err(Error::forbidden(format!("This needs the role {roles}."))) }
+}
+
+impl FromRequestParts<Arc<App>> for User {
+    type Rejection = Error;
+
+    async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        let credentials = edge::text(&request.headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
+        if let Some((_, token)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            return app.gate.token.check(token, request).map(|()| Self::with_token());
+        }
+        let missing = || Error::new(StatusCode::UNAUTHORIZED, "Send Authorization: Bearer <token>, or sign in.");
+        sign_in::session(app, &request.headers).await?.ok_or_else(missing)
+    }
+}
+
+/// The secrets that let a caller in.
+pub(crate) struct Gate {
+    token: token::Token,
+    seals: seal::Seals,
+}
+
+impl Gate {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        let token = settings.web.token_or(&token::generate(), &settings.storage)?;
+        Ok(Self { token: token::Token::new(&token), seals: seal::Seals::new(&token) })
+    }
+}

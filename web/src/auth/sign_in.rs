@@ -1,0 +1,112 @@
+//! A browser's session: begun by the printed link, the token or the provider, and ended by signing out.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Form, Router,
+    extract::{Query, State},
+    http::{HeaderMap, StatusCode, request::Parts},
+    response::{IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use reportq_shared::{digest, settings::LogFormat};
+use serde::Deserialize;
+
+use super::{
+    User,
+    seal::{cookie, set_cookie},
+};
+use crate::{App, Error, pages};
+
+const SESSION: &str = "reportq_session";
+const CODE: &str = "code";
+const CODE_TERM: Duration = Duration::from_secs(15 * 60);
+
+pub fn routes() -> Router<Arc<App>> {
+    Router::new().route("/sign-in", get(by_link).post(by_token)).route("/sign-out", post(sign_out))
+}
+
+/// Prints where to sign in. With a provider the link has no code, so that reading the log makes nobody an operator.
+pub fn announce(app: &App) {
+    let mut link = app.settings.web.url();
+    if app.settings.web.oidc.issuer.is_none() {
+        link += &format!("/sign-in?code={}", app.gate.seals.seal(CODE, &(), CODE_TERM));
+    }
+    match app.settings.watching.log_format {
+        LogFormat::Text => println!("\nReportQ is ready. Open this link to sign in:\n\n    {link}\n"),
+        LogFormat::Json => tracing::info!(link, "ready"),
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct SignIn {
+    code: Option<String>,
+    #[serde(default)]
+    token: String,
+    #[serde(default)]
+    pub next: String,
+}
+
+/// Without a code, this is the sign-in page.
+async fn by_link(
+    State(app): State<Arc<App>>,
+    headers: HeaderMap,
+    Query(form): Query<SignIn>,
+) -> Result<Response, Error> {
+    let Some(code) = &form.code else { return Ok(page(&app, &form.next, None)) };
+    if app.gate.seals.open::<()>(CODE, code).is_some() && app.services.store.bury(&grave(code), CODE_TERM).await? {
+        return Ok(begin(&app, &headers, &User::with_token(), &form.next));
+    }
+    if session(&app, &headers).await?.is_some() {
+        return Ok(Redirect::to(local(&form.next)).into_response());
+    }
+    let detail = "This link works once, within 15 minutes. Enter the token, or restart ReportQ for a new link.";
+    Ok(page(&app, &form.next, Some(Error::new(StatusCode::UNAUTHORIZED, detail))))
+}
+
+async fn by_token(State(app): State<Arc<App>>, request: Parts, Form(form): Form<SignIn>) -> Response {
+    match app.gate.token.check(&form.token, &request) {
+        Ok(()) => begin(&app, &request.headers, &User::with_token(), &form.next),
+        Err(refusal) => page(&app, &form.next, Some(refusal)),
+    }
+}
+
+/// Also ends any copy of the cookie, on every web process.
+async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Error> {
+    if let Some(sealed) = cookie(&headers, SESSION)
+        && let Some((_, left)) = app.gate.seals.open::<User>(SESSION, &sealed)
+    {
+        app.services.store.bury(&grave(&sealed), left + CODE_TERM).await?;
+    }
+    Ok((set_cookie(&app, &headers, SESSION, String::new(), Duration::ZERO), Redirect::to("/sign-in")).into_response())
+}
+
+pub(super) fn begin(app: &App, headers: &HeaderMap, user: &User, next: &str) -> Response {
+    tracing::info!(user = ?user.name, role = ?user.role, "signed in");
+    let term = app.settings.web.session;
+    let cookie = set_cookie(app, headers, SESSION, app.gate.seals.seal(SESSION, user, term), term);
+    (cookie, Redirect::to(local(next))).into_response()
+}
+
+pub(super) async fn session(app: &App, headers: &HeaderMap) -> Result<Option<User>, Error> {
+    let Some(sealed) = cookie(headers, SESSION) else { return Ok(None) };
+    let Some((user, _)) = app.gate.seals.open(SESSION, &sealed) else { return Ok(None) };
+    Ok((!app.services.store.is_buried(&grave(&sealed)).await?).then_some(user))
+}
+
+pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {
+    let detail = refusal.as_ref().map(|refusal| refusal.detail.as_str());
+    let page = pages::sign_in_page(local(next), detail, app.settings.web.oidc.issuer.is_some());
+    (refusal.map_or(StatusCode::OK, |refusal| refusal.status), page).into_response()
+}
+
+/// The name under which a used code or an ended session is buried.
+fn grave(sealed: &str) -> String {
+    format!("seal:{}", digest(sealed))
+}
+
+/// `next` if it is a path on this site, else the front page. Browsers read `\` as `/`, and skip tabs and newlines.
+fn local(next: &str) -> &str {
+    let plain = next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    if plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
+}

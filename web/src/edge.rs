@@ -1,0 +1,106 @@
+//! What happens to every request, in one function and not a stack of layers, each of which would allocate.
+
+use std::{net::IpAddr, sync::Arc};
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{ConnectInfo, Request},
+    http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header::*},
+    response::{IntoResponse, Response},
+};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::{body::Incoming, service::Service};
+use hyper_util::service::TowerToHyperService;
+use reportq_shared::telemetry;
+use tracing::Instrument;
+
+use crate::{App, Error, error};
+
+/// The most bytes in a body that is not an upload.
+const MAX_BODY: usize = 256 * 1024;
+
+/// A handler that sets one of these keeps its own.
+const DEFENCES: [(HeaderName, HeaderValue); 4] = [
+    (
+        CONTENT_SECURITY_POLICY,
+        HeaderValue::from_static(
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
+             form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+        ),
+    ),
+    (X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+    // Under `no-referrer`, browsers would send `Origin: null` with our own forms.
+    (REFERRER_POLICY, HeaderValue::from_static("same-origin")),
+    (CACHE_CONTROL, HeaderValue::from_static("no-store")),
+];
+
+pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Request<Incoming>) -> Response {
+    let (method, uri) = (request.method().clone(), request.uri().clone());
+    // The query stays out of logs and traces: it may hold a sign-in code.
+    let span = tracing::debug_span!(
+        "request",
+        otel.kind = "server",
+        http.request.method = %method,
+        url.path = uri.path(),
+        http.response.status_code = tracing::field::Empty,
+        job.id = tracing::field::Empty,
+    );
+    telemetry::continue_trace(&span, text(request.headers(), "traceparent"));
+    let answer = async {
+        let mut response = match admit(&app, request).await {
+            Ok(mut request) => {
+                request.extensions_mut().insert(ConnectInfo(peer));
+                TowerToHyperService::new(routes).call(request).await.into_response()
+            }
+            Err(refusal) => refusal.into_response(),
+        };
+        if response.status().as_u16() >= 400 {
+            response = error::present(response, &method, &uri).await;
+        }
+        for (name, value) in DEFENCES {
+            response.headers_mut().entry(name).or_insert(value);
+        }
+        tracing::Span::current().record("http.response.status_code", response.status().as_u16());
+        tracing::debug!("answered");
+        response
+    };
+    answer.instrument(span).await
+}
+
+/// Refuses a cross-site write, and a body that is too large or too slow. Uploads stream, under their own limits.
+async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> {
+    let (head, body) = request.into_parts();
+    if head.method.is_safe() {
+        return Ok(Request::from_parts(head, Body::empty()));
+    }
+    if is_cross_site(app, &head.headers) {
+        return Err(Error::forbidden("Requests from other sites are refused."));
+    }
+    if text(&head.headers, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("multipart/form-data")) {
+        return Ok(Request::from_parts(head, Body::new(body)));
+    }
+    let read = tokio::time::timeout(app.settings.web.client_timeout, Limited::new(body, MAX_BODY).collect());
+    let body = read.await.map_err(|_| Error::too_slow(app))?.map_err(|error| match error.is::<LengthLimitError>() {
+        true => Error::too_large(format!("The request's body is over the limit of {MAX_BODY} bytes.")),
+        false => Error::new(StatusCode::BAD_REQUEST, "The request's body was cut short."),
+    })?;
+    Ok(Request::from_parts(head, body.to_bytes().into()))
+}
+
+/// Browsers send `Sec-Fetch-Site` over HTTPS and to loopback, and `Origin` anywhere. Other clients send neither.
+fn is_cross_site(app: &App, headers: &HeaderMap) -> bool {
+    match (text(headers, "sec-fetch-site"), text(headers, ORIGIN)) {
+        (Some(site), _) => !matches!(site, "same-origin" | "none"),
+        (None, Some(origin)) => {
+            let same_host = origin.split_once("://").is_some_and(|(_, host)| Some(host) == text(headers, HOST));
+            !same_host && origin != app.settings.web.url()
+        }
+        (None, None) => false,
+    }
+}
+
+/// A header's value, which is empty when it is not text.
+pub fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}

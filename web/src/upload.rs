@@ -1,0 +1,176 @@
+//! Submitting a report: its table streams into the file store, and then its job is accepted.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use axum::{
+    body::Body,
+    extract::{self, DefaultBodyLimit, FromRequest, Request, multipart::MultipartError},
+    http::{StatusCode, header::CONTENT_LENGTH},
+};
+use bytes::Bytes;
+use futures::{Stream, TryStreamExt, stream};
+use reportq_shared::{digest, job::Job, store::NewJob};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+use tower_http::timeout::{TimeoutBody, TimeoutError};
+
+use crate::{App, Error, auth::User, edge, submit};
+
+/// The most bytes of a form that are not the file's, and so the most that its parser holds.
+const MAX_REST: usize = 1024 * 1024;
+
+/// axum's `Multipart`, under the limits on an upload.
+pub struct Multipart {
+    fields: extract::Multipart,
+    /// Bytes that have arrived and were not handed on as the file's.
+    rest: Arc<AtomicUsize>,
+}
+
+impl FromRequest<Arc<App>> for Multipart {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Error> {
+        let length = edge::text(request.headers(), CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
+        check_size(app, length.unwrap_or(0).saturating_sub(MAX_REST as u64))?;
+        let rest = Arc::new(AtomicUsize::new(0));
+        let (arrived, shared) = (rest.clone(), app.clone());
+        let mut request = request.map(|body| {
+            let chunks = Body::new(TimeoutBody::new(app.settings.web.client_timeout, body)).into_data_stream();
+            let chunks = chunks.map_err(move |error| match cause::<TimeoutError>(&error) {
+                Some(_) => Error::too_slow(&shared),
+                None => Error::new(StatusCode::BAD_REQUEST, "The upload was cut short."),
+            });
+            Body::from_stream(chunks.and_then(move |chunk| {
+                std::future::ready(if arrived.fetch_add(chunk.len(), Relaxed) > MAX_REST {
+                    Err(Error::too_large(format!("Beside its file, the form is over the limit of {MAX_REST} bytes.")))
+                } else {
+                    Ok(chunk)
+                })
+            }))
+        });
+        DefaultBodyLimit::disable().apply(&mut request);
+        let fields = extract::Multipart::from_request(request, app).await.map_err(|_| {
+            Error::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Expected multipart/form-data with a field named file.")
+        })?;
+        Ok(Self { fields, rest })
+    }
+}
+
+/// Takes the field `file` and the report's options, in any order. A refusal or a repeat leaves no file.
+pub async fn report(app: &App, user: &User, form: Multipart, idempotency: Option<&str>) -> Result<Job, Error> {
+    let mut upload = Upload::begin(app, user, idempotency).await?;
+    let read = upload.read(form).await;
+    upload.finish(read).await
+}
+
+/// A report of invented sales.
+pub async fn sample(app: &App, user: &User) -> Result<Job, Error> {
+    let mut upload = Upload::begin(app, user, None).await?;
+    let table = stream::iter([Ok(Bytes::from_static(reportq_report::SAMPLE.as_bytes()))]);
+    let stored = upload.store("sample.csv", table).await;
+    upload.finish(stored).await
+}
+
+struct Upload<'a> {
+    app: &'a App,
+    user: &'a User,
+    params: Map<String, Value>,
+    input: Option<String>,
+    /// The key, and the hash of the file.
+    idempotency: Option<(&'a str, Sha256)>,
+}
+
+impl<'a> Upload<'a> {
+    /// Whatever can refuse the job does so before its file is read, a database that is down included.
+    async fn begin(app: &'a App, user: &'a User, key: Option<&'a str>) -> Result<Self, Error> {
+        user.require_submit()?;
+        app.backlog.recount(app).await?;
+        app.backlog.require_room(app).await?;
+        Ok(Self { app, user, params: Map::new(), input: None, idempotency: key.map(|key| (key, Sha256::new())) })
+    }
+
+    async fn read(&mut self, Multipart { mut fields, rest }: Multipart) -> Result<(), Error> {
+        while let Some(field) = fields.next_field().await? {
+            match field.name().unwrap_or_default().to_owned().as_str() {
+                "file" if self.input.is_some() => return Err(Error::invalid("Send one file at a time.")),
+                "file" => {
+                    // Some clients send a whole path. A browser sends an empty name when no file was chosen.
+                    let name = field.file_name().unwrap_or("upload").rsplit(['/', '\\']).next().unwrap_or_default();
+                    let name: String = name.chars().filter(|c| !c.is_control()).take(255).collect();
+                    if !name.is_empty() {
+                        let chunks = field.inspect_ok(|chunk| _ = rest.fetch_sub(chunk.len(), Relaxed));
+                        self.store(&name, chunks.err_into()).await?;
+                    }
+                }
+                name @ ("input" | "file_name") => return Err(Error::invalid(format!("The form cannot set {name}."))),
+                name => {
+                    let text = field.text().await?;
+                    if !text.is_empty() {
+                        let line = text.trim().parse::<u64>().ok().filter(|_| name == "header_line");
+                        self.params.insert(name.into(), line.map_or(text.into(), Value::from));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn store(&mut self, name: &str, chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<(), Error> {
+        let (app, mut size) = (self.app, 0);
+        let chunks = chunks.and_then(|chunk| {
+            size += chunk.len() as u64;
+            if let Some((_, content)) = &mut self.idempotency {
+                content.update(&chunk);
+            }
+            std::future::ready(check_size(app, size).map(|()| chunk))
+        });
+        self.input = Some(app.services.files.upload(chunks).await?);
+        self.params.insert("file_name".into(), name.into());
+        Ok(())
+    }
+
+    async fn finish(self, read: Result<(), Error>) -> Result<Job, Error> {
+        let Self { app, user, mut params, input, idempotency } = self;
+        let Some(input) = input else {
+            return read.and(Err(Error::invalid("Choose a file: the form's field named file is missing.")));
+        };
+        params.sort_keys();
+        let idempotency = idempotency.map(|(key, content)| {
+            (key.to_owned(), digest(content.chain_update(Value::from(params.clone()).to_string()).finalize()))
+        });
+        params.insert("input".into(), input.clone().into());
+        let new = NewJob { kind: "report".into(), params: params.into(), idempotency, ..NewJob::default() };
+        let job = async {
+            read?;
+            submit::accept(app, user, new).await
+        }
+        .await;
+        if !job.as_ref().is_ok_and(|job| job.params["input"] == input) {
+            app.services.withdraw_upload(&input).await;
+        }
+        job
+    }
+}
+
+fn check_size(app: &App, size: u64) -> Result<(), Error> {
+    let limit = app.settings.web.max_upload;
+    if size > limit {
+        return Err(Error::too_large(format!("The file is over the limit of {limit} bytes (REPORTQ_MAX_UPLOAD).")));
+    }
+    Ok(())
+}
+
+impl From<MultipartError> for Error {
+    fn from(error: MultipartError) -> Self {
+        let malformed = || Self::new(StatusCode::BAD_REQUEST, format!("The form is malformed: {}.", error.body_text()));
+        cause::<Self>(&error).cloned().unwrap_or_else(malformed)
+    }
+}
+
+/// The first error of type `E` in a chain.
+fn cause<'a, E: std::error::Error + 'static>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a E> {
+    std::iter::successors(Some(error), |error| error.source()).find_map(|error| error.downcast_ref())
+}
