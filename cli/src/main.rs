@@ -1,5 +1,6 @@
 //! The `reportq` command.
 
+mod doctor;
 mod up;
 
 use std::process::ExitCode;
@@ -25,6 +26,8 @@ enum Command {
     Web(Settings),
     /// Start one worker alone
     Worker(Settings),
+    /// Try every configured service and permission, and say what to change
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let done = match cli.command.unwrap_or(Command::Up(cli.settings)) {
         Command::Web(settings) => return reportq_web::main(settings, reportq_jobs::registry()),
         Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Up(settings) => up::run(&settings),
     };
     done.unwrap_or_else(|error| {

@@ -1,6 +1,6 @@
 //! The file store: uploads and results, in a folder or a Blob container.
 //!
-//! Everything that ReportQ writes is under `_reportq/<database's name>/`, and nothing else is ever removed.
+//! Every upload and result is under `_reportq/<database's name>/`, and nothing else is ever removed.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -160,14 +160,21 @@ impl Files {
         }
     }
 
-    /// The uploads and results that were written before `time`.
+    /// The uploads and results that were written before `time`. Half-written ones of that age are removed on the way.
     pub(crate) fn ours_before(&self, time: Time) -> BoxStream<'_, Result<(String, Ours)>> {
         let old = move |file: object_store::ObjectMeta| {
             let ours =
                 self.recognise(file.location.as_ref()).filter(|_| file.last_modified.timestamp_millis() < time.0);
             std::future::ready(Ok(ours.map(|ours| (file.location.into(), ours))))
         };
-        self.objects.list(Some(&self.root.as_str().into())).err_into().try_filter_map(old).boxed()
+        let listing = async move {
+            if let Place::Folder(folder) = &self.place {
+                let root = folder.join(&self.root);
+                _ = tokio::task::spawn_blocking(move || remove_staged(root, time)).await;
+            }
+            self.objects.list(Some(&self.root.as_str().into())).err_into().try_filter_map(old)
+        };
+        futures::stream::once(listing).flatten().boxed()
     }
 
     fn recognise(&self, path: &str) -> Option<Ours> {
@@ -201,6 +208,19 @@ impl Files {
         match &self.place {
             Place::Folder(folder) if !folder.is_dir() => Err(FileError::Unavailable("its folder is missing".into())),
             _ => Ok(()),
+        }
+    }
+}
+
+/// Removes what writers that were killed before `time` had staged in a folder, which no listing shows.
+/// Blob Storage drops uncommitted blocks by itself, after a week.
+fn remove_staged(folder: PathBuf, time: Time) {
+    let staged = |name: &str| name.rsplit_once('#').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        let written =
+            entry.file_name().to_str().filter(|name| staged(name)).and_then(|_| entry.metadata().ok()?.modified().ok());
+        if written.and_then(|at| jiff::Timestamp::try_from(at).ok()).is_some_and(|at| at.as_millisecond() < time.0) {
+            _ = std::fs::remove_file(entry.path());
         }
     }
 }

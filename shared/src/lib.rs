@@ -3,9 +3,11 @@
 pub mod azure;
 mod batch;
 mod db;
+pub mod doctor;
 pub mod files;
 pub mod job;
 pub mod message;
+mod mix;
 pub mod poison;
 pub mod queue;
 pub mod relay;

@@ -1,18 +1,19 @@
 //! The three services that web and worker meet in, opened as the settings say.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use secrecy::ExposeSecret;
 
 use crate::{
     Settings,
-    azure::{Account, Cause},
+    azure::Account,
     files::{Files, Place},
     job::Action,
+    mix::{self, Mix},
     new_id,
     queue::{EmbeddedQueue, Queue},
     retention,
+    settings::Storage,
     store::{self, Store, Target},
 };
 
@@ -25,54 +26,19 @@ pub struct Services {
 }
 
 impl Services {
+    /// A wrong setting or a refused credential is an error. Storage that cannot be reached yet is not.
     pub async fn open(settings: &Settings) -> Result<Self> {
         let storage = &settings.storage;
-        let store = match &storage.database_url {
-            Some(url) => Store::open(url.expose_secret()).await.context("cannot open REPORTQ_DATABASE_URL")?,
-            None => Store::open_file(&storage.data_folder()?.join("jobs.db"))
-                .await
-                .context("cannot open the database in REPORTQ_DATA_DIR")?,
-        };
         let account = Account::new(storage)?;
-        let poison_name = format!("{}-poison", storage.queue);
-        let (queue, poison): (Arc<dyn Queue>, Arc<dyn Queue>) =
-            match account.queue(&storage.queue)?.zip(account.queue(&poison_name)?) {
-                Some((queue, poison)) => {
-                    for reached in <[_; 2]>::from(tokio::join!(queue.reach(), poison.reach())) {
-                        match reached {
-                            Err(failure) if failure.cause == Cause::Outage => tracing::warn!("{failure}"),
-                            Err(failure) if failure.cause != Cause::Denied => return Err(failure.into()),
-                            _ => {}
-                        }
-                    }
-                    (Arc::new(queue), Arc::new(poison))
-                }
-                None => {
-                    let folder = storage.data_folder()?;
-                    (
-                        Arc::new(EmbeddedQueue::open(folder, &storage.queue).await?),
-                        Arc::new(EmbeddedQueue::open(folder, &poison_name).await?),
-                    )
-                }
-            };
-        let place = match account.container()? {
-            Some(container) => {
-                match container.reach().await {
-                    Err(failure) if failure.cause == Cause::Outage => tracing::warn!("{failure}"),
-                    reached => reached?,
-                }
-                Place::Container(container)
-            }
-            None => {
-                let files = match &storage.files {
-                    Some(files) => files.expose_secret().into(),
-                    None => storage.data_folder()?.join("files"),
-                };
-                private_folder(&files).context("cannot create REPORTQ_FILES")?;
-                Place::Folder(files)
-            }
-        };
-        let files = Files::new(place, &store.fact("name", &new_id()[20..]).await?)?;
+        let store = open_store(storage).await?;
+        account.reach().await?;
+        Mix::of(storage, &account)?.join(&store).await?;
+        let [queue, poison] = open_queues(storage, &account).await?;
+        let name = store.fact("name", &new_id()[20..]).await?;
+        let files = open_files(storage, &account, &name)?;
+        if account.queues.is_some() {
+            tokio::spawn(mix::mark_queue(files.clone(), storage.queue.clone(), name));
+        }
         Ok(Self { store, queue, poison, files })
     }
 
@@ -86,10 +52,32 @@ impl Services {
     }
 }
 
-/// Creates a folder that only its owner can enter. On Windows it inherits its parent's access list.
-pub(crate) fn private_folder(path: &Path) -> std::io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+pub(crate) async fn open_store(storage: &Storage) -> Result<Store> {
+    match storage.database_url()? {
+        Some(url) => Store::open(url).await.context("cannot open REPORTQ_DATABASE_URL"),
+        None => {
+            let file = storage.data_folder()?.join("jobs.db");
+            Store::open_file(&file).await.context("cannot open the database in REPORTQ_DATA_DIR")
+        }
+    }
+}
+
+/// The work queue and the poison queue.
+pub(crate) async fn open_queues(storage: &Storage, account: &Account) -> Result<[Arc<dyn Queue>; 2]> {
+    if let Some([queue, poison]) = account.queues.clone() {
+        return Ok([queue, poison]);
+    }
+    let (folder, [queue, poison]) = (storage.data_folder()?, storage.queue_names());
+    let failed = "cannot open the queue in REPORTQ_DATA_DIR";
+    let queue = EmbeddedQueue::open(folder, &queue).await.context(failed)?;
+    let poison = EmbeddedQueue::open(folder, &poison).await.context(failed)?;
+    Ok([Arc::new(queue), Arc::new(poison)])
+}
+
+pub(crate) fn open_files(storage: &Storage, account: &Account, database: &str) -> Result<Files> {
+    let place = match account.container.clone() {
+        Some(container) => Place::Container(container),
+        None => Place::Folder(storage.files_folder()?),
+    };
+    Ok(Files::new(place, database)?)
 }

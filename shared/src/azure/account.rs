@@ -2,13 +2,14 @@
 //!
 //! No error here repeats a value, since any part of one may be a secret.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
+use futures::future::join_all;
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{AzureQueue, Container, credential::Credential, entra::Entra, link::Link};
+use super::{AzureQueue, Cause, Container, credential::Credential, entra::Entra, link::Link};
 use crate::settings::{Identity, Storage};
 
 /// The emulator's published account.
@@ -19,8 +20,9 @@ const CONTAINER: &str = "reportq";
 
 /// What the settings put in Azure: the queues, the files, both or neither. Making one sends no request.
 pub struct Account {
-    queues: Option<Link>,
-    container: Option<Link>,
+    /// The work queue and the poison queue.
+    pub queues: Option<[Arc<AzureQueue>; 2]>,
+    pub container: Option<Container>,
 }
 
 struct Endpoints {
@@ -56,18 +58,33 @@ impl Account {
         });
         let queues = queues.transpose()?;
         let http = client(queues.iter().chain(&container).any(|(url, _)| url.scheme() == "https"))?;
-        Ok(Self {
-            queues: queues.map(|(url, credential)| Link::to_queues(http.clone(), url, credential)),
-            container: container.map(|(url, credential)| Link::to_container(http, url, credential)),
-        })
+        let queues = queues.map(|(url, credential)| {
+            let link = Link::to_queues(http.clone(), url, credential);
+            let [queue, poison] = storage.queue_names().map(|name| AzureQueue::new(&link, &name).map(Arc::new));
+            anyhow::Ok([queue?, poison?])
+        });
+        let container = container.map(|(url, credential)| Container::new(Link::to_container(http, url, credential)));
+        Ok(Self { queues: queues.transpose()?, container: container.transpose()? })
     }
 
-    pub fn queue(&self, name: &str) -> Result<Option<AzureQueue>> {
-        self.queues.as_ref().map(|link| AzureQueue::new(link, name)).transpose()
-    }
-
-    pub fn container(&self) -> Result<Option<Container>> {
-        self.container.clone().map(Container::new).transpose()
+    /// Creates what is missing, and fails if the settings can never work. An outage is only logged.
+    pub async fn reach(&self) -> Result<()> {
+        let queues = join_all(self.queues.iter().flatten().map(async |queue| match queue.reach().await {
+            // An identity with the least rights may not read the depth.
+            Err(failure) if failure.cause == Cause::Denied => Ok(&queue.link),
+            reached => reached.map(|()| &queue.link),
+        }));
+        let container =
+            join_all(self.container.iter().map(async |container| container.reach().await.map(|()| &container.link)));
+        let (queues, container) = tokio::join!(queues, container);
+        for reached in queues.into_iter().chain(container) {
+            match reached {
+                Ok(link) => tracing::info!("using {link}"),
+                Err(failure) if failure.cause == Cause::Outage => tracing::warn!("{failure}"),
+                Err(failure) => return Err(failure.into()),
+            }
+        }
+        Ok(())
     }
 }
 
@@ -159,7 +176,7 @@ fn container_url(text: &str, account: Option<&Endpoints>) -> Result<(Url, Creden
 }
 
 fn is_url(text: &str) -> bool {
-    text.contains("://")
+    text.contains("://") || text.contains("sig=")
 }
 
 fn derive(protocol: &str, account: &str, service: &str, suffix: &str) -> Result<Url> {

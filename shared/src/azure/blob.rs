@@ -40,6 +40,11 @@ impl Container {
         self.unless_gone(Method::GET, "_reportq/absent").await
     }
 
+    /// Where it is and how it signs in.
+    pub(crate) fn describe(&self) -> String {
+        self.link.to_string()
+    }
+
     /// The library deletes only through Blob Batch, whose inner requests the link could not sign.
     pub(crate) async fn delete(&self, path: &str) -> Result<(), Failure> {
         self.unless_gone(Method::DELETE, path).await

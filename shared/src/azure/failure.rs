@@ -27,6 +27,8 @@ pub enum Cause {
     Refused,
     /// The credential is good, but not for this operation.
     Denied,
+    /// The service makes no sense of the request.
+    Invalid,
     /// There is no such queue or container.
     NotCreated,
     Exists,
@@ -113,7 +115,7 @@ impl Asked<'_> {
                 ),
             ),
             (401 | 403, _) => self.not_let_in(code, &head.headers, body),
-            (400 | 404, _) => (Cause::Refused, format!("{}; check the endpoint and the account's name", said(body))),
+            (400 | 404, _) => (Cause::Invalid, format!("{}; check the endpoint and the account's name", said(body))),
             _ => (Cause::Outage, said(body)),
         };
         Failure::new(cause, format!("cannot {} at {}: {why} ({status} {code})", self.need().0, self.url))

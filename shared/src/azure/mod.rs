@@ -10,6 +10,7 @@ mod entra;
 mod failure;
 mod link;
 mod queue;
+mod trial;
 
 use std::sync::LazyLock;
 
@@ -18,6 +19,7 @@ pub use blob::Container;
 pub(crate) use failure::{Cause, Failure};
 pub(crate) use queue::AzureQueue;
 use regex::Regex;
+pub(crate) use trial::Operation;
 
 /// Removes SAS signatures, keys, tokens and passwords from an error's text.
 pub fn redact(text: &str) -> String {

@@ -68,6 +68,11 @@ impl AzureQueue {
         depth(&self.client).await.map(drop).map_err(|error| Failure::within(&error))
     }
 
+    /// Every queue in the account, from every page of the list.
+    pub(super) async fn names(&self) -> azure_core::Result<Vec<String>> {
+        self.account.list_queues(None)?.try_filter_map(async |queue| Ok(queue.name)).try_collect().await
+    }
+
     pub(super) async fn put(
         &self,
         text: String,
@@ -137,9 +142,7 @@ impl Queue for AzureQueue {
     }
 
     async fn neighbours(&self) -> Result<Vec<(String, u64)>> {
-        let queues: azure_core::Result<Vec<_>> = self.account.list_queues(None)?.try_collect().await;
-        let names: Vec<String> =
-            counted("list", queues.map_err(Into::into))?.into_iter().flat_map(|queue| queue.name).collect();
+        let names = counted("list", self.names().await.map_err(Into::into))?;
         let depths = futures::stream::iter(names).map(|name| async move {
             match depth(&self.account.queue_client(&name)?).await {
                 // It was deleted after it was listed.
@@ -221,7 +224,7 @@ impl From<azure_core::Error> for QueueError {
             Cause::Gone => Self::Stale,
             Cause::TooLarge => Self::TooLarge,
             Cause::Denied | Cause::Refused | Cause::NotCreated => Self::Denied(failure.to_string()),
-            Cause::Outage | Cause::Exists => Self::Unavailable(failure.to_string()),
+            Cause::Outage | Cause::Invalid | Cause::Exists => Self::Unavailable(failure.to_string()),
         }
     }
 }

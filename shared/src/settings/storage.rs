@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, Result, bail, ensure};
 use secrecy::{ExposeSecret, SecretString};
 
 // Secrets are checked where they are used, because a refusal by the parser would print the value.
@@ -61,7 +61,12 @@ pub struct Identity {
     #[arg(long = "storage-credential", env = "AzureWebJobsStorage__credential", value_name = "CREDENTIAL")]
     pub credential: Option<String>,
     /// The client id of a user-assigned identity or an app
-    #[arg(long = "storage-client-id", env = "AzureWebJobsStorage__clientId", value_name = "ID")]
+    #[arg(
+        id = "storage_client_id",
+        long = "storage-client-id",
+        env = "AzureWebJobsStorage__clientId",
+        value_name = "ID"
+    )]
     pub client_id: Option<String>,
     /// A user-assigned identity's resource id, in place of its client id
     #[arg(long = "storage-resource-id", env = "AzureWebJobsStorage__managedIdentityResourceId", value_name = "ID")]
@@ -71,6 +76,7 @@ pub struct Identity {
     pub tenant_id: Option<String>,
     /// The app's secret
     #[arg(
+        id = "storage_client_secret",
         long = "storage-client-secret",
         env = "AzureWebJobsStorage__clientSecret",
         value_name = "SECRET",
@@ -90,30 +96,107 @@ impl Identity {
 }
 
 impl Storage {
-    /// The data folder, created if it is missing.
-    pub fn data_folder(&self) -> anyhow::Result<&Path> {
-        crate::services::private_folder(&self.data_dir)
-            .with_context(|| format!("cannot create REPORTQ_DATA_DIR, {}", self.data_dir.display()))?;
-        Ok(&self.data_dir)
+    /// The data folder, created if it is missing, and closed to other users.
+    pub fn data_folder(&self) -> Result<&Path> {
+        let folder = &self.data_dir;
+        create_folder(folder).with_context(|| format!("cannot create REPORTQ_DATA_DIR, {}", folder.display()))?;
+        #[cfg(unix)]
+        make_private(folder)?;
+        Ok(folder)
+    }
+
+    /// The folder for files that are not in a container, created if it is missing.
+    pub(crate) fn files_folder(&self) -> Result<PathBuf> {
+        let folder = match &self.files {
+            Some(files) => files.expose_secret().into(),
+            None => self.data_folder()?.join("files"),
+        };
+        ensure!(!folder.as_os_str().is_empty(), "REPORTQ_FILES is empty; give it a folder or a container's URL");
+        create_folder(&folder).context("cannot create the folder for files; check REPORTQ_FILES")?;
+        Ok(folder)
+    }
+
+    /// The database's URL, unless it is the default.
+    pub(crate) fn database_url(&self) -> Result<Option<&str>> {
+        let Some(text) = self.database_url.as_ref().map(ExposeSecret::expose_secret) else { return Ok(None) };
+        if let Some(file) = text.strip_prefix("sqlite:") {
+            let file = file.trim_start_matches('/');
+            let lasts = !(file.is_empty() || file.starts_with(":memory:") || file.contains("mode=memory"));
+            ensure!(lasts, "REPORTQ_DATABASE_URL must name a file, since web and worker cannot share SQLite's memory");
+            return Ok(Some(text));
+        }
+        ensure!(self.is_postgres(), "REPORTQ_DATABASE_URL must start with sqlite: or postgres:");
+        let url = url::Url::parse(text).ok().filter(|url| url.fragment().is_none() && !url.path().contains('@'));
+        let url = url.context("REPORTQ_DATABASE_URL is not a valid URL; percent-encode any / ? # in its password")?;
+        // The driver ignores what it does not know, so a slip of the pen would turn verification off.
+        let known = [
+            "sslmode",
+            "ssl-mode",
+            "sslrootcert",
+            "ssl-root-cert",
+            "ssl-ca",
+            "sslcert",
+            "ssl-cert",
+            "sslkey",
+            "ssl-key",
+        ];
+        let unknown = |name: &str| name.to_lowercase().starts_with("ssl") && !known.contains(&name);
+        ensure!(
+            !url.query_pairs().any(|(name, _)| unknown(&name)),
+            "REPORTQ_DATABASE_URL has an unknown TLS parameter; use sslmode, sslrootcert, sslcert and sslkey"
+        );
+        Ok(Some(text))
+    }
+
+    /// The work queue's name, and the poison queue's.
+    pub(crate) fn queue_names(&self) -> [String; 2] {
+        [self.queue.clone(), format!("{}-poison", self.queue)]
     }
 
     /// The connection string that applies, and the name of its setting.
-    pub(crate) fn connection_string(&self) -> anyhow::Result<Option<(&str, &str)>> {
+    pub(crate) fn connection_string(&self) -> Result<Option<(&str, &str)>> {
         let fallback = self.storage_connection_string.as_ref().filter(|_| !self.identity.is_set());
         let given = [("AzureWebJobsStorage", self.storage.as_ref()), ("AZURE_STORAGE_CONNECTION_STRING", fallback)];
         let mut given = given.into_iter().filter_map(|(name, text)| Some((name, text?.expose_secret().trim())));
         match (given.clone().find(|(_, text)| !text.is_empty()), given.next()) {
             // A secret that failed to arrive must not send jobs to a queue that nobody reads.
             (None, Some((name, _))) if !self.identity.is_set() => {
-                anyhow::bail!("{name} is empty; give it a connection string, or unset it to use the embedded queue")
+                bail!("{name} is empty; give it a connection string, or unset it to use the embedded queue")
             }
             (found, _) => Ok(found),
         }
     }
 
     pub fn is_postgres(&self) -> bool {
-        self.database_url.as_ref().is_some_and(|url| url.expose_secret().starts_with("postgres"))
+        let scheme = self.database_url.as_ref().and_then(|url| url.expose_secret().split_once(':'));
+        matches!(scheme, Some(("postgres" | "postgresql", _)))
     }
+}
+
+/// Only its owner can enter a new folder. On Windows it inherits its parent's access list.
+fn create_folder(path: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+#[cfg(unix)]
+fn make_private(folder: &Path) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = folder.metadata()?.permissions().mode();
+    // The sticky bit marks a folder that is everyone's, such as /tmp.
+    ensure!(
+        mode & 0o1000 == 0,
+        "REPORTQ_DATA_DIR, {}, is common to all users; name a folder inside it",
+        folder.display()
+    );
+    if mode & 0o077 != 0
+        && let Err(error) = std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700))
+    {
+        tracing::warn!("other users can enter REPORTQ_DATA_DIR, since it belongs to another: {error}");
+    }
+    Ok(())
 }
 
 /// Azure's rule, less the 7 characters of `-poison`.

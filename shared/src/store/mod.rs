@@ -9,6 +9,7 @@ mod cause;
 mod claim;
 mod coordination;
 mod expiry;
+mod facts;
 mod finish;
 mod list;
 mod outbox;

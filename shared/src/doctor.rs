@@ -1,0 +1,172 @@
+//! Tries every configured service and permission. It goes on after a failure, so that one run shows them all.
+
+use std::fmt::Display;
+
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+use futures::TryStreamExt;
+
+use crate::{
+    Time,
+    azure::{Account, AzureQueue, Cause, Operation, redact},
+    files::{FileError, Files},
+    mix::{self, Change, Mix},
+    services::{open_files, open_queues, open_store},
+    settings::Storage,
+    store::Store,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Role {
+    Web,
+    Worker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Fine,
+    /// It works, within a limit.
+    Note,
+    Fault,
+}
+
+/// Its text holds no secret.
+pub struct Finding {
+    pub verdict: Verdict,
+    pub subject: &'static str,
+    pub text: String,
+}
+
+/// With a `role`, tries only what that process needs. `adopt` makes the database accept this queue and these files.
+pub async fn examine(storage: &Storage, role: Option<Role>, adopt: bool) -> Vec<Finding> {
+    let mut doctor = Doctor { storage, role, findings: Vec::new() };
+    let store = doctor.database().await;
+    if let Some(account) = doctor.unless_fault("storage", Account::new(storage)) {
+        doctor.queues(&account).await;
+        doctor.files(&account).await;
+        if let Some(store) = store {
+            let compared = doctor.mix(&account, &store, adopt).await;
+            doctor.unless_fault("sharing", compared);
+        }
+    }
+    doctor.findings
+}
+
+struct Doctor<'a> {
+    storage: &'a Storage,
+    role: Option<Role>,
+    findings: Vec<Finding>,
+}
+
+impl Doctor<'_> {
+    fn find(&mut self, verdict: Verdict, subject: &'static str, text: impl Display) {
+        self.findings.push(Finding { verdict, subject, text: redact(&format!("{text:#}")) });
+    }
+
+    fn unless_fault<T>(&mut self, subject: &'static str, result: Result<T, impl Display>) -> Option<T> {
+        result.map_err(|error| self.find(Verdict::Fault, subject, error)).ok()
+    }
+
+    async fn database(&mut self) -> Option<Store> {
+        let store = self.unless_fault("database", open_store(self.storage).await)?;
+        self.unless_fault("database", store.check().await)?;
+        let kind = if self.storage.is_postgres() { "PostgreSQL" } else { "SQLite" };
+        self.find(Verdict::Fine, "database", format!("{kind} takes writes, and its schema is this release's"));
+        Some(store)
+    }
+
+    async fn queues(&mut self, account: &Account) {
+        use Operation::{Add, Delete, Depth, List, Receive, Update};
+        let Some([queue, poison]) = &account.queues else {
+            if self.unless_fault("queue", open_queues(self.storage, account).await).is_some() {
+                self.find(Verdict::Fine, "queue", format!("embedded, in {}", self.storage.data_dir.display()));
+            }
+            return;
+        };
+        let (needed, for_the_dashboard): (&[_], &[_]) = match self.role {
+            Some(Role::Web) => (&[Add], &[Depth, List]),
+            Some(Role::Worker) => (&[Receive, Update, Delete], &[]),
+            None => (&[Add, Receive, Update, Delete], &[Depth, List]),
+        };
+        if self.queue("queue", queue, needed, for_the_dashboard).await {
+            // Web and worker both tend the poison queue.
+            self.queue("poison", poison, &[Add, Receive, Update, Delete, Depth], &[]).await;
+            if let Some(skew) = poison.skew().await {
+                self.find(Verdict::Fault, "clock", skew);
+            }
+        }
+    }
+
+    /// False when no request at all can work, which is then said once.
+    async fn queue(
+        &mut self,
+        subject: &'static str,
+        queue: &AzureQueue,
+        needed: &[Operation],
+        wanted: &[Operation],
+    ) -> bool {
+        let mut works = Vec::new();
+        for &operation in needed.iter().chain(wanted) {
+            match queue.try_out(operation).await {
+                Ok(()) => works.push(operation.name()),
+                Err(failure) if wanted.contains(&operation) => {
+                    self.find(Verdict::Note, subject, format!("the dashboard will show less: {failure}"));
+                }
+                Err(failure) => {
+                    self.find(Verdict::Fault, subject, &failure);
+                    if failure.cause != Cause::Denied {
+                        return failure.cause == Cause::NotCreated;
+                    }
+                }
+            }
+        }
+        if !works.is_empty() {
+            self.find(Verdict::Fine, subject, format!("{}: {}", queue.describe(), works.join(", ")));
+        }
+        true
+    }
+
+    async fn files(&mut self, account: &Account) {
+        let tidies = self.role != Some(Role::Worker);
+        let tried = async {
+            let files = open_files(self.storage, account, "doctor")?;
+            try_files(&files, tidies).await?;
+            let place = match &account.container {
+                Some(container) => container.describe(),
+                None => self.storage.files_folder()?.display().to_string(),
+            };
+            anyhow::Ok(format!("{place}: write, read{}", if tidies { ", list, delete" } else { "" }))
+        };
+        if let Some(text) = self.unless_fault("files", tried.await) {
+            self.find(Verdict::Fine, "files", text);
+        }
+    }
+
+    async fn mix(&mut self, account: &Account, store: &Store, adopt: bool) -> Result<()> {
+        let mix = Mix::of(self.storage, account)?;
+        if adopt {
+            mix.adopt(store).await?;
+        }
+        match mix.change(store).await? {
+            Some(Change::Apart(why)) => self.find(Verdict::Fault, "sharing", why),
+            Some(Change::Moved(warning)) => self.find(Verdict::Note, "sharing", warning),
+            None => {}
+        }
+        let mut notes = Vec::from_iter(mix.limit());
+        if account.queues.is_some() && self.findings.iter().all(|finding| finding.verdict != Verdict::Fault) {
+            let name = store.known("name").await?.unwrap_or_default();
+            notes.extend(mix::rival(&open_files(self.storage, account, "doctor")?, &self.storage.queue, &name).await);
+        }
+        notes.into_iter().for_each(|note| self.find(Verdict::Note, "sharing", note));
+        Ok(())
+    }
+}
+
+async fn try_files(files: &Files, tidies: bool) -> Result<()> {
+    let content = Bytes::from_static(b"written by reportq doctor");
+    let path = files.upload(futures::stream::iter([Ok::<_, FileError>(content.clone())])).await?;
+    let (read, listed) = (files.read(&path).await, files.ours_before(Time(0)).try_next().await.map(drop));
+    let removed = files.remove(&path).await;
+    ensure!(read? == content, "a file came back changed");
+    if tidies { Ok(listed.and(removed)?) } else { Ok(()) }
+}

@@ -1,0 +1,134 @@
+//! Processes that share a database must share the queue and the files too. This notices when they do not.
+
+use std::{io::Write, path::Path};
+
+use anyhow::{Context, Result, bail};
+
+use crate::{azure::Account, files::Files, new_id, settings::Storage, store::Store};
+
+const AZURE: &str = "Azure Storage";
+
+/// Where this process keeps the queue and the files, in the words that the database remembers.
+pub struct Mix {
+    postgres: bool,
+    homes: [(&'static str, String); 2],
+}
+
+/// How the mix differs from what the database remembers.
+pub enum Change {
+    /// This process could not work with the others.
+    Apart(String),
+    Moved(String),
+}
+
+impl Mix {
+    pub fn of(storage: &Storage, account: &Account) -> Result<Self> {
+        let postgres = storage.is_postgres();
+        // SQLite is on one machine anyway.
+        let folder = |path: &Path| if postgres { identify(path) } else { Ok("a folder".into()) };
+        let queue = if account.queues.is_some() { AZURE.into() } else { folder(storage.data_folder()?)? };
+        let files = if account.container.is_some() { AZURE.into() } else { folder(&storage.files_folder()?)? };
+        Ok(Self { postgres, homes: [("queue", queue), ("files", files)] })
+    }
+
+    /// For a process that starts. The first one decides; a move to Azure, or any move with SQLite, is followed.
+    pub async fn join(&self, store: &Store) -> Result<()> {
+        for (what, home) in &self.homes {
+            store.fact(what, home).await?;
+        }
+        match self.change(store).await? {
+            Some(Change::Apart(why)) => bail!(why),
+            Some(Change::Moved(warning)) => {
+                tracing::warn!("{warning}");
+                self.adopt(store).await?;
+            }
+            None => {}
+        }
+        if let Some(limit) = self.limit().filter(|_| self.postgres) {
+            tracing::warn!("{limit}");
+        }
+        Ok(())
+    }
+
+    pub async fn adopt(&self, store: &Store) -> Result<()> {
+        for (what, home) in &self.homes {
+            store.restate(what, home).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn change(&self, store: &Store) -> Result<Option<Change>> {
+        let mut change = None;
+        for (what, home) in &self.homes {
+            let Some(known) = store.known(what).await?.filter(|known| known != home) else { continue };
+            let differs = format!("this database's other processes keep the {what} in {known}, and this one in {home}");
+            if self.postgres && home != AZURE {
+                return Ok(Some(Change::Apart(format!(
+                    "{differs}, which they cannot see. Give every process the same AzureWebJobsStorage, or one shared \
+                     REPORTQ_DATA_DIR and REPORTQ_FILES. If the old place is gone for good, run `reportq doctor --adopt`"
+                ))));
+            }
+            change = Some(Change::Moved(format!(
+                "{differs}. Restart any that still run with these settings; files do not move by themselves"
+            )));
+        }
+        Ok(change)
+    }
+
+    /// Why a mix that looks fit for several machines is not.
+    pub fn limit(&self) -> Option<String> {
+        let local: Vec<_> = self.homes.iter().filter(|(_, home)| home != AZURE).map(|(what, _)| *what).collect();
+        match (self.postgres, local.len()) {
+            (true, 0) | (false, 2) => None,
+            (true, _) => Some(format!(
+                "PostgreSQL is shared, but a local folder holds the {}, so every process must see that same folder; \
+                 for several machines, use Azure Storage (AzureWebJobsStorage, REPORTQ_FILES)",
+                local.join(" and the ")
+            )),
+            (false, _) => Some(
+                "Azure Storage is shared, but the SQLite database is private to this machine; \
+                 for several machines, set REPORTQ_DATABASE_URL to PostgreSQL"
+                    .into(),
+            ),
+        }
+    }
+}
+
+/// A folder's name lives inside it, so that it stays the same when the folder is moved, restored or mounted elsewhere.
+fn identify(folder: &Path) -> Result<String> {
+    let file = folder.join(".reportq-folder");
+    let name = || {
+        if !file.exists() {
+            let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
+            fresh.write_all(&new_id().as_bytes()[20..])?;
+            fresh.as_file().sync_all()?;
+            // Of processes that start at once, one wins.
+            _ = fresh.persist_noclobber(&file);
+        }
+        std::fs::read_to_string(&file)
+    };
+    Ok(format!("the folder marked {}", name().with_context(|| format!("cannot use {}", file.display()))?.trim()))
+}
+
+/// Says so if another database used this Azure queue last. That is no error: the other may have been deleted.
+pub async fn rival(files: &Files, queue: &str, database: &str) -> Option<String> {
+    let last = files.read(&mark(queue)).await.ok()?;
+    (last != database).then(|| {
+        format!(
+            "the queue {queue} was last used with another database. If that one is still in use, each will take the \
+             other's jobs: give every process the same PostgreSQL REPORTQ_DATABASE_URL, or another REPORTQ_QUEUE"
+        )
+    })
+}
+
+/// Warns of a [`rival`], and leaves this database's name for the next process to compare.
+pub async fn mark_queue(files: Files, queue: String, database: String) {
+    if let Some(warning) = rival(&files, &queue, &database).await {
+        tracing::warn!("{warning}");
+    }
+    _ = files.put(&mark(&queue), database.into()).await;
+}
+
+fn mark(queue: &str) -> String {
+    format!("_reportq/queues/{queue}")
+}

@@ -1,0 +1,16 @@
+//! Reading and replacing what [`Store::fact`] keeps.
+
+use super::{Result, Store};
+use crate::db::sql;
+
+impl Store {
+    pub(crate) async fn known(&self, name: &str) -> Result<Option<String>> {
+        let value = sql("SELECT value FROM facts WHERE name = $1").bind(name).first(&self.db.reader).await?;
+        Ok(value.map(|(value,)| value))
+    }
+
+    pub(crate) async fn restate(&self, name: &str, value: &str) -> Result<()> {
+        let upsert = sql("INSERT INTO facts (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2");
+        upsert.bind(name).bind(value).run(&self.db.writer).await.map(drop)
+    }
+}
