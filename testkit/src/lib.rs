@@ -4,6 +4,7 @@
 
 mod app;
 mod azurite;
+mod browser;
 mod postgres;
 mod process;
 pub mod proxy;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use app::{App, Stack, TOKEN};
 pub use azurite::{AZURITE_KEY, Azurite};
+pub use browser::Browser;
 pub use postgres::Postgres;
 pub use process::Process;
 
