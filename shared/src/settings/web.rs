@@ -48,11 +48,12 @@ pub struct Oidc {
         long = "oidc-issuer",
         env = "REPORTQ_OIDC_ISSUER",
         value_name = "REPORTQ_OIDC_ISSUER",
-        requires = "client_id"
+        requires = "oidc_client_id"
     )]
     pub issuer: Option<String>,
     /// ReportQ's id at the provider
     #[arg(
+        id = "oidc_client_id",
         long = "oidc-client-id",
         env = "REPORTQ_OIDC_CLIENT_ID",
         value_name = "REPORTQ_OIDC_CLIENT_ID",
@@ -61,6 +62,7 @@ pub struct Oidc {
     pub client_id: Option<String>,
     /// ReportQ's secret at the provider [default: none, for a public client]
     #[arg(
+        id = "oidc_client_secret",
         long = "oidc-client-secret",
         env = "REPORTQ_OIDC_CLIENT_SECRET",
         value_name = "REPORTQ_OIDC_CLIENT_SECRET",
