@@ -32,9 +32,6 @@ pub const CSS: &str = include_str!("../assets/report.css");
 /// Invented sales, for a demo.
 pub const SAMPLE: &str = include_str!("../assets/sample.csv");
 
-/// Small enough that a batch stays in a core's cache through all stages.
-const BATCH_BYTES: usize = 1 << 18;
-
 /// A plan settles in one pass or two. The cap is for a table whose plans lead to each other.
 const MOST_PASSES: usize = 4;
 
@@ -47,7 +44,7 @@ pub fn make(
     options: &Options,
     progress: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<Report, Error> {
-    make_in_batches(path, file_name, options, progress, BATCH_BYTES)
+    make_in_batches(path, file_name, options, progress, None)
 }
 
 /// [`make`] with a chosen batch size, which never changes the result.
@@ -57,15 +54,15 @@ pub fn make_in_batches(
     file_name: &str,
     options: &Options,
     progress: &(dyn Fn(f64) -> bool + Sync),
-    batch_bytes: usize,
+    batch_bytes: Option<usize>,
 ) -> Result<Report, Error> {
     let meter = Meter::new(path, progress)?;
-    let report = read_and_tally(&meter, options, batch_bytes.max(1));
+    let report = read_and_tally(&meter, options, batch_bytes);
     let report = meter.interruption().map_or(report, Err)?;
     if progress(1.0) { Ok(Report { file_name: file_name.into(), ..report }) } else { Err(Error::Stopped) }
 }
 
-fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: usize) -> Result<Report, Error> {
+fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: Option<usize>) -> Result<Report, Error> {
     let overrides = options.overrides().map_err(Error::BadOption)?;
     let mut table = read::open(meter, options, &overrides)?;
     let (head, Reading { sheet, separator, .. }) = (table.head()?, table.reading());
@@ -82,6 +79,8 @@ fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: usize) -> Resul
         plan = planner.revise(&Pass::new(&plan, &planner, is_text).sample(&head));
     }
     drop(head);
+    // A batch should stay in a core's cache, yet give each column of a wide table a run of rows.
+    let batch_bytes = batch_bytes.unwrap_or(layout.names.len().clamp(32, 128) << 13).max(1);
     let mut passes = 1..MOST_PASSES;
     let tally = loop {
         let tally = Pass::new(&plan, &planner, is_text).run(table.rows()?, batch_bytes)?;

@@ -59,6 +59,13 @@ impl Findings<'_> {
 
     fn header(&mut self) {
         let layout = self.planner.layout;
+        if layout.short_header {
+            self.say(
+                true,
+                "Most rows have more cells than the header has names, so the names may be over the wrong columns."
+                    .into(),
+            );
+        }
         if self.options.header_line.is_some() {
             return;
         } else if layout.header_line == 0 {
@@ -203,7 +210,7 @@ impl Findings<'_> {
             (
                 true,
                 &totals.unlabelled,
-                "A row with no label equals the sum of the rows above it, so it was left out as a total.",
+                "A row with no label for a total equals the sum of the rows above it, so it was left out as one.",
             ),
             (is_text, &screen.long, long),
             (

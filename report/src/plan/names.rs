@@ -90,7 +90,7 @@ static SENSES: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| {
 /// The sense of each word of a name.
 pub struct Name {
     senses: Vec<Option<Sense>>,
-    /// The name is a year, as in tables with a column for each.
+    /// The name starts with a year, as in tables with a column for each.
     pub year: Option<u16>,
 }
 
@@ -119,7 +119,11 @@ impl Name {
                 word.ends_with('s') && (matches!(sense, Some(Sense::Thing | Sense::Period)) || *word == "days");
             if counts || plural { Some(Sense::Quantity) } else { sense }
         };
-        let year = name.trim().parse().ok().filter(|year| (1900..=2100).contains(year));
+        let year = name
+            .split_whitespace()
+            .next()
+            .and_then(|word| word.parse().ok())
+            .filter(|year| (1900..=2100).contains(year));
         Self { senses: words.iter().enumerate().map(sense).collect(), year }
     }
 

@@ -33,8 +33,11 @@ pub enum Quirk {
     Rounded,
 }
 
-/// A batch ends after this many cells, however few bytes they take.
-pub const MOST_CELLS: usize = 1 << 17;
+/// Whether a batch has to end, however few bytes its rows take.
+#[inline]
+pub fn is_full(rows: usize, cells: usize) -> bool {
+    rows >= 1 << 14 || cells >= 1 << 18
+}
 
 impl Batch {
     /// Forgets the rows. The bytes stay, to be overwritten.
@@ -48,29 +51,33 @@ impl Batch {
     /// A cell without its surrounding space; empty beyond the end of the row.
     #[inline(always)]
     pub fn cell(&self, row: Row, column: usize) -> &[u8] {
+        self.cell_and_ahead(row, column).0
+    }
+
+    /// The cell, and bytes that start with it and may run past it.
+    #[inline(always)]
+    pub fn cell_and_ahead(&self, row: Row, column: usize) -> (&[u8], &[u8]) {
         if column >= row.len as usize {
-            return &[];
+            return (&[], &[]);
         }
         let (start, end) = self.spans[row.first as usize + column];
-        match &self.bytes[start as usize..end as usize] {
-            cell @ ([0..=b' ' | 0xC2, ..] | [.., 0..=b' ' | 0xA0]) => trim(cell),
-            cell => cell,
+        let ahead = &self.bytes[start as usize..];
+        match &ahead[..(end - start) as usize] {
+            cell @ ([0..=b' ' | 0xC2, ..] | [.., 0..=b' ' | 0xA0]) => {
+                let cell = trim(cell);
+                (cell, cell)
+            }
+            cell => (cell, ahead),
         }
     }
 
-    /// The meaning of the `cell` that [`Self::cell`] gave.
-    #[inline(always)]
-    pub fn value_of(&self, cell: &[u8], row: Row, column: usize) -> Value {
-        match Value::of(cell) {
+    pub fn value(&self, row: Row, column: usize) -> Value {
+        match Value::of(self.cell(row, column)) {
             Value::Number(number) if self.native.get(row.first as usize + column) == Some(&true) => {
                 Value::Number(number.settled())
             }
             value => value,
         }
-    }
-
-    pub fn value(&self, row: Row, column: usize) -> Value {
-        self.value_of(self.cell(row, column), row, column)
     }
 
     /// The cells that are not blank, with their columns.
@@ -86,6 +93,7 @@ impl Batch {
     }
 }
 
+#[inline(never)]
 fn trim(mut cell: &[u8]) -> &[u8] {
     while let [0..=b' ', rest @ ..] | [0xC2, 0xA0, rest @ ..] | [rest @ .., 0..=b' '] | [rest @ .., 0xC2, 0xA0] = cell {
         cell = rest;

@@ -23,8 +23,10 @@ pub struct Layout {
     pub header: Vec<Vec<u8>>,
     /// Cells in an ordinary row, counting an empty one after a closing separator.
     pub usual_len: usize,
-    /// Whether most of each column's first cells are filled.
+    /// Whether at least half of each column's first cells are filled.
     pub usually_filled: Vec<bool>,
+    /// Most rows have more cells than the header.
+    pub short_header: bool,
     /// A row above the header that looks like data.
     pub data_above: Option<u64>,
     /// Names above several rows of values, which a sheet of notes lacks.
@@ -81,7 +83,8 @@ impl Layout {
             names: distinct_names((0..width).map(name)),
             header: (0..width).map(|column| header.map_or(&[][..], |at| head.cell(rows[at], column)).into()).collect(),
             usual_len: width.max(median(data.iter().map(|row| row.len as usize))),
-            usually_filled: (0..width).map(|column| filled(column) * 2 > data.len()).collect(),
+            usually_filled: (0..width).map(|column| filled(column) * 2 >= data.len().max(1)).collect(),
+            short_header: header.is_some() && head.native.is_empty() && width > header_len,
             data_above: (0..first).rfind(|at| is_data(at) && Some(*at) != header).map(|at| rows[at].line),
             is_table: header.is_some() && sample.typical > 1 && (first..rows.len()).filter(is_data).count() > 1,
         })
@@ -114,6 +117,7 @@ struct Sample<'a> {
     /// Filled cells in an ordinary row.
     typical: usize,
     looks: Vec<Look>,
+    columns: Vec<Mix>,
 }
 
 impl<'a> Sample<'a> {
@@ -127,7 +131,7 @@ impl<'a> Sample<'a> {
             head.filled(row).for_each(|(column, _)| columns[column].add(head.value(row, column)));
         }
         let look = |(&row, &count)| if is_wide(count) { look(head, row, &columns) } else { Look::Narrow };
-        Self { head, rows, typical, looks: rows.iter().zip(&counts).map(look).collect() }
+        Self { head, rows, typical, looks: rows.iter().zip(&counts).map(look).collect(), columns }
     }
 
     /// The header, if there is one, and the first row of data, as indexes of `rows`.
@@ -164,12 +168,19 @@ impl<'a> Sample<'a> {
         (first_data..self.rows.len().min(PREAMBLE)).filter(|&at| self.looks[at] == Look::Names).find(starts_table)
     }
 
-    /// Different names count for a header, well-known ones twice; a `Label:` or a `# comment` counts against.
+    /// Different names count for a header, more so if well-known or over values.
+    /// A `Label:`, a `# comment` or a `Title, with a comma` counts against.
     fn merit(&self, at: usize) -> (bool, usize, bool) {
         let cells: HashSet<_> = self.head.filled(self.rows[at]).map(|(_, cell)| cell).collect();
         let first = self.head.cell(self.rows[at], 0);
-        let remark = first.ends_with(b":") || first.starts_with(b"# ");
-        (!remark, cells.len() + self.known(at), self.follows_gap(at))
+        let spaced = |row: Row| {
+            row.len > 1 && self.head.bytes.get(self.head.spans[row.first as usize + 1].0 as usize) == Some(&b' ')
+        };
+        let titled = spaced(self.rows[at]) && self.rows[at].len == 2 && !spaced(self.rows[at + 1]);
+        let remark = first.ends_with(b":") || first.starts_with(b"# ") || titled;
+        let over_values =
+            self.head.filled(self.rows[at]).filter(|&(column, _)| self.columns[column].holds_values()).count();
+        (!remark, cells.len() + self.known(at) + over_values, self.follows_gap(at))
     }
 
     fn filled(&self, at: usize) -> usize {
@@ -197,6 +208,10 @@ struct Mix {
 }
 
 impl Mix {
+    fn holds_values(&self) -> bool {
+        self.numbers + self.dates >= self.texts.max(1)
+    }
+
     fn add(&mut self, value: Value) {
         self.years += usize::from(whole(value).is_some_and(is_year));
         self.numbers += usize::from(matches!(value, Value::Number(_)));
@@ -220,7 +235,7 @@ fn look(head: &Batch, row: Row, columns: &[Mix]) -> Look {
     for (column, _) in head.filled(row) {
         let (mix, value) = (&columns[column], head.value(row, column));
         match value {
-            _ if mix.numbers + mix.dates < mix.texts.max(1) => {}
+            _ if !mix.holds_values() => {}
             Value::Number(_) if whole(value).is_some_and(is_year) && mix.years * 2 <= mix.numbers => {
                 wholes.extend(whole(value))
             }

@@ -25,8 +25,7 @@ pub fn guess(text: &[u8]) -> u8 {
     let scores = CANDIDATES.into_iter().filter(|byte| text.contains(byte)).map(|byte| (score(text, byte), byte));
     match scores.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, separator)) if score > 0.0 && !is_one_column(text, separator) => separator,
-        // A comma in some later line then shows up as a row that is too long.
-        None => b',',
+
         _ => NO_SEPARATOR,
     }
 }
@@ -51,17 +50,19 @@ fn score(text: &[u8], separator: u8) -> f64 {
     rows.into_iter().map(row_score).sum()
 }
 
-/// A name with no separator in it, above lines that are each one value (`1,250.75`) or plain prose (`Smith, Jo`).
+/// A name with no separator in it, above lines that seldom have one, or only in a value (`1,250.75`) or in prose.
 fn is_one_column(text: &[u8], separator: u8) -> bool {
     let mut lines = text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
     if lines.next().is_none_or(|first| first.contains(&separator)) {
         return false;
     }
-    let divided: Vec<_> = lines.filter(|line| line.contains(&separator)).collect();
+    let (divided, undivided): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(&separator));
     let is_prose = |line: &[u8]| {
         let mut parts = line.split(|&byte| byte == separator).skip(1);
         parts.all(|part| part.starts_with(b" ") && !Value::of(part.trim_ascii()).is_typed())
     };
     let whole = divided.iter().filter(|line| Value::of(line).is_typed()).count();
-    whole == divided.len() || (separator == b',' && divided.iter().all(|line| is_prose(line)))
+    whole == divided.len()
+        || undivided.len() > divided.len() * 3 + 3
+        || (separator == b',' && divided.iter().all(|line| is_prose(line)))
 }

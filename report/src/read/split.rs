@@ -5,16 +5,20 @@
 
 use wide::u8x64;
 
-use super::batch::{Batch, MOST_CELLS, Quirk, Row};
+use super::batch::{Batch, Quirk, Row, is_full};
 use crate::{Error, limits};
 
 /// Adds the whole rows in `batch.bytes[..end]`, which ends with a line end, and returns the bytes that they took.
 /// `line` is the number of the first line and moves on with them. `last` says that the file ends here.
 pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last: bool) -> Result<usize, Error> {
-    let Batch { bytes, spans, rows, quirks, .. } = batch;
+    let Batch { bytes, rows, quirks, .. } = batch;
+    // Moved out for the loop, so that its length can stay in a register.
+    let mut spans = std::mem::take(&mut batch.spans);
     let text = &bytes[..end];
     let mut marks = Marks::new(text, separator, 0);
-    let (mut row_start, mut start, mut first, mut inner_lines) = (0, 0, 0, 0);
+    let (mut row_start, mut start, mut first) = (0, 0, 0);
+    // Inside the quoted cells of this row that run over several lines.
+    let (mut inner_lines, mut inner_separators) = (0, 0);
     let mut escaped = Vec::new();
     while let Some(mut at) = marks.next() {
         let mut span = (start, at);
@@ -26,13 +30,10 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
                     if doubled {
                         escaped.push(spans.len());
                     }
-                    if lines > 0
-                        && separators >= 2
-                        && separators + 1 >= lines * rows.last().map_or(9, |row| row.len.into())
-                    {
-                        quirks.push((*line, Quirk::QuotedRows));
+                    if lines > 0 {
+                        (inner_lines, inner_separators) = (inner_lines + lines, inner_separators + separators);
                     }
-                    (span, at, inner_lines) = ((at + 1, close), end, inner_lines + lines);
+                    (span, at) = ((at + 1, close), end);
                 }
                 Quoted::Literal { unclosed } => {
                     if unclosed {
@@ -46,10 +47,7 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
         }
         spans.push((span.0 as u32, span.1 as u32));
         start = at + 1;
-        if spans.len() - first > limits::COLUMNS + 1 {
-            return Err(Error::TooManyColumns(*line));
-        }
-        if text[at] == separator {
+        if text[at] == separator && spans.len() - first <= limits::COLUMNS {
             continue;
         }
         if text[at] == b'\r' && text.get(start) == Some(&b'\n') {
@@ -60,13 +58,17 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
             return Err(Error::RowTooLong(*line));
         }
         // One empty cell past the limit is only a separator at the end of the line.
-        if spans.len() - first > limits::COLUMNS && span.0 < span.1 {
+        if spans.len() - first > limits::COLUMNS && (span.0 < span.1 || text[at] == separator) {
             return Err(Error::TooManyColumns(*line));
         }
-        rows.push(Row { line: *line, first: first as u32, len: (spans.len() - first) as u32 });
+        let len = (spans.len() - first) as u32;
+        if inner_lines > 0 && len > 2 && inner_separators == inner_lines * u64::from(len - 1) {
+            quirks.push((*line, Quirk::QuotedRows));
+        }
+        rows.push(Row { line: *line, first: first as u32, len });
         *line += 1 + inner_lines;
-        (row_start, first, inner_lines) = (start, spans.len(), 0);
-        if first >= MOST_CELLS {
+        (row_start, first, inner_lines, inner_separators) = (start, spans.len(), 0, 0);
+        if is_full(rows.len(), first) {
             break;
         }
     }
@@ -76,6 +78,7 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
         let (start, end) = &mut spans[index];
         *end = *start + undouble(&mut bytes[*start as usize..*end as usize]) as u32;
     }
+    batch.spans = spans;
     Ok(row_start)
 }
 

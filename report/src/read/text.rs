@@ -135,10 +135,10 @@ impl Read for Decoded<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if let Some(file) = &mut self.ascii {
             let read = file.read(buffer)?;
-            let ascii = Encoding::ascii_valid_up_to(&buffer[..read]);
-            if ascii == read {
+            if buffer[..read].is_ascii() {
                 return Ok(read);
             }
+            let ascii = Encoding::ascii_valid_up_to(&buffer[..read]);
             let resume = file.stream_position()? - read as u64;
             let mut sample = Vec::new();
             file.seek(io::SeekFrom::Start((resume + ascii as u64).saturating_sub(16)))?;
@@ -155,5 +155,7 @@ fn detect(sample: &[u8]) -> &'static Encoding {
     // The detector is slow, and learns nothing from cells that are all ASCII.
     let cells = sample.split_inclusive(|byte| b",;\t\r\n".contains(byte)).filter(|cell| !cell.is_ascii());
     detector.feed(&cells.flatten().copied().take(1 << 12).collect::<Vec<_>>(), false);
-    Encoding::for_bom(sample).map_or_else(|| detector.guess(None, Utf8Detection::Allow), |(encoding, _)| encoding)
+    // Without a Western domain as a hint, it reads the pound signs of an English table as Polish letters.
+    let guess = detector.guess(Some(b"uk"), Utf8Detection::Allow);
+    Encoding::for_bom(sample).map_or(guess, |(encoding, _)| encoding)
 }

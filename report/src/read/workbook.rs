@@ -4,7 +4,7 @@ use std::io::{BufReader, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xls, XlsError, Xlsx, XlsxError};
 
-use super::batch::MOST_CELLS;
+use super::batch::is_full;
 use super::meter::{Meter, Metered};
 use super::{Batch, Layout, Quirk, Row, Rows, Table};
 use crate::{Error, Reading, limits, options};
@@ -183,7 +183,7 @@ impl<'a, F: FnMut() -> Result<Option<Cell<'a>>, Error> + Send> Rows for SheetRow
             if column as usize >= limits::COLUMNS {
                 return Err(Error::TooManyColumns(line));
             } else if line != self.line {
-                if start >= size || first as usize >= MOST_CELLS {
+                if start >= size || is_full(batch.rows.len(), first as usize) {
                     self.waiting = Some(cell);
                     return Ok(true);
                 } else if line > self.line + 1 {

@@ -7,10 +7,9 @@ use crate::plan::Kind;
 use crate::read::{Batch, Row};
 use crate::value::{Dates, Day, Decimal, Mark, Number, Value};
 
-/// Values that are counted exactly: in all columns together, in one of text, and in one of numbers or dates.
-const EXACT_IN_ALL: usize = 400_000;
-const EXACT_TEXTS: usize = 100_000;
-const EXACT_VALUES: usize = 10_000;
+/// Different texts, and numbers or dates, that are counted exactly. The columns share them equally.
+const EXACT_TEXTS: usize = 400_000;
+const EXACT_VALUES: usize = 100_000;
 
 pub struct ColumnTally {
     index: usize,
@@ -84,10 +83,14 @@ impl Seen {
     #[inline(always)]
     fn number(&mut self, number: &Number, line: u64, cell: &[u8]) {
         self.numbers += 1;
-        self.codes += u64::from(number.code);
-        self.marked += u64::from(number.depends_on_mark());
-        for mark in Mark::ALL {
-            self.mark_misses[mark as usize] += u64::from(number.with(mark).is_none());
+        if number.code {
+            self.codes += 1;
+        }
+        if number.depends_on_mark() {
+            self.marked += 1;
+            for mark in Mark::ALL {
+                self.mark_misses[mark as usize] += u64::from(number.with(mark).is_none());
+            }
         }
         if number.ledger {
             self.ledger.note(line, || format::clip(cell, 60));
@@ -115,7 +118,7 @@ impl Seen {
 
 impl ColumnTally {
     pub fn new(index: usize, kind: Kind, chosen: bool, columns: usize) -> Self {
-        let exact = (EXACT_IN_ALL / columns).min(if kind == Kind::Text { EXACT_TEXTS } else { EXACT_VALUES });
+        let exact = if kind == Kind::Text { EXACT_TEXTS } else { EXACT_VALUES } / columns.max(4);
         Self {
             index,
             kind,
@@ -145,78 +148,89 @@ impl ColumnTally {
     }
 
     pub fn add(&mut self, batch: &Batch, rows: &[Row], parsed: &mut Parsed) {
+        parsed.keys.clear();
+        // The same call three times, so that each kind gets a loop without the others' code.
         match self.kind {
-            Kind::Text => {
-                for &row in rows {
-                    let (cell, _) = self.read(batch, row, Mark::Point);
-                    if !cell.is_empty() {
-                        self.bytes += cell.len() as u64;
-                        self.counter.add(text_key(cell), cell);
-                    }
-                }
-            }
-            Kind::Number(mark) => {
-                for &row in rows {
-                    let amount = match self.read(batch, row, mark) {
-                        (_, Read::Number(float, exact)) => {
-                            self.fits((float + 0.0).to_bits());
-                            Some(exact)
-                        }
-                        (cell, other) => self.lacks(row, cell, &other),
-                    };
-                    if self.chosen {
-                        parsed.amounts.push(amount);
-                    }
-                }
-            }
-            Kind::Date { order, numbers } => {
-                for &row in rows {
-                    let (cell, read) = self.read(batch, row, Mark::Point);
-                    let day = match read {
-                        Read::Date(dates) => dates[order as usize],
-                        Read::Number(float, _) if numbers => Day::from_number(float),
-                        _ => None,
-                    };
-                    if let Some(day) = day {
-                        self.fits(day.0.get().into());
-                        self.days.add(day);
-                    } else {
-                        self.lacks::<Day>(row, cell, &read);
-                    }
-                    if self.chosen {
-                        parsed.days.push(day);
-                    }
-                }
+            Kind::Text => self.add_as(Kind::Text, batch, rows, parsed),
+            kind @ Kind::Number(_) => self.add_as(kind, batch, rows, parsed),
+            kind @ Kind::Date { .. } => self.add_as(kind, batch, rows, parsed),
+        }
+        // A short loop of its own lets the look-ups overlap; in a large table each waits for memory.
+        let text = |at: usize| if self.kind == Kind::Text { batch.cell(rows[at], self.index) } else { &[] };
+        self.counter.add(&parsed.keys, text);
+    }
+
+    #[inline(always)]
+    fn add_as(&mut self, kind: Kind, batch: &Batch, rows: &[Row], parsed: &mut Parsed) {
+        let (index, is_text) = (self.index, batch.native.is_empty());
+        for &row in rows {
+            let (cell, ahead) = batch.cell_and_ahead(row, index);
+            // Kept apart, the obvious values never leave the processor's registers.
+            match if is_text { Value::obvious(cell, ahead) } else { None } {
+                Some(value) => self.add_value(kind, value, cell, row.line, parsed),
+                None => self.add_any(batch, row, cell, parsed),
             }
         }
     }
 
-    /// Reads a cell and records it as evidence.
+    #[inline(never)]
+    fn add_any(&mut self, batch: &Batch, row: Row, cell: &[u8], parsed: &mut Parsed) {
+        self.add_value(self.kind, batch.value(row, self.index), cell, row.line, parsed);
+    }
+
     #[inline(always)]
-    fn read<'a>(&mut self, batch: &'a Batch, row: Row, mark: Mark) -> (&'a [u8], Read) {
-        let cell = batch.cell(row, self.index);
-        let (count, read) = match batch.value_of(cell, row, self.index) {
-            Value::Blank => (&mut self.seen.blanks, Read::Nothing),
-            Value::Missing => (&mut self.seen.missing, Read::Nothing),
-            Value::Text => (&mut self.seen.texts, Read::Other),
-            Value::Date(dates) => {
-                self.seen.date(dates);
-                return (cell, Read::Date(dates));
+    fn add_value(&mut self, kind: Kind, value: Value, cell: &[u8], line: u64, parsed: &mut Parsed) {
+        let (mut amount, mut dates) = (None, [None; 3]);
+        match value {
+            Value::Blank => self.seen.blanks += 1,
+            Value::Missing => self.seen.missing += 1,
+            Value::Text => self.seen.texts += 1,
+            Value::Date(found) => {
+                self.seen.date(found);
+                dates = found;
             }
             Value::Number(number) => {
-                self.seen.number(&number, row.line, cell);
-                return (cell, number.with(mark).map_or(Read::Other, |exact| Read::Number(self.measure(exact), exact)));
+                self.seen.number(&number, line, cell);
+                let mark = if let Kind::Number(mark) = kind { mark } else { Mark::Point };
+                amount = number.with(mark).map(|exact| (self.measure(exact), exact));
+            }
+        }
+        let key = match kind {
+            Kind::Text => {
+                self.bytes += cell.len() as u64;
+                return parsed.keys.push((!cell.is_empty()).then(|| text_key(cell)));
+            }
+            Kind::Number(_) => {
+                if self.chosen {
+                    parsed.amounts.push(amount.map(|(_, exact)| exact));
+                }
+                amount.map(|(float, _)| float.to_bits())
+            }
+            Kind::Date { order, numbers } => {
+                let serial = amount.filter(|_| numbers).and_then(|(float, _)| Day::from_number(float));
+                let day = serial.or(dates[order as usize]);
+                if self.chosen {
+                    parsed.days.push(day);
+                }
+                day.inspect(|&day| self.days.add(day)).map(|day| day.0.get().into())
             }
         };
-        *count += 1;
-        (cell, read)
+        parsed.keys.push(key);
+        match value {
+            _ if key.is_some() => self.values += 1,
+            Value::Blank | Value::Missing if self.chosen => self.absent.note(line, || format::clip(cell, 60)),
+            Value::Blank | Value::Missing => {}
+            _ => self.misfits.note(line, || format::clip(cell, 60)),
+        }
     }
 
     #[inline(always)]
     fn measure(&mut self, exact: Decimal) -> f64 {
         let float = exact.to_f64();
         self.sum += float;
-        self.scale = self.scale.max(exact.scale());
+        if exact.scale() > self.scale {
+            self.scale = exact.scale();
+        }
         // Two long decimals can share a float.
         if float < self.low.0 || (float.abs() > 1e13 && float == self.low.0 && exact < self.low.1) {
             self.low = (float, exact);
@@ -226,27 +240,4 @@ impl ColumnTally {
         }
         float
     }
-
-    #[inline(always)]
-    fn fits(&mut self, key: u64) {
-        self.values += 1;
-        self.counter.add(key, &[]);
-    }
-
-    #[inline]
-    fn lacks<T>(&mut self, row: Row, cell: &[u8], read: &Read) -> Option<T> {
-        if !matches!(read, Read::Nothing) {
-            self.misfits.note(row.line, || format::clip(cell, 60));
-        } else if self.chosen {
-            self.absent.note(row.line, || format::clip(cell, 60));
-        }
-        None
-    }
-}
-
-enum Read {
-    Nothing,
-    Number(f64, Decimal),
-    Date(Dates),
-    Other,
 }

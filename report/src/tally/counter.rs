@@ -47,44 +47,52 @@ impl Counter {
         Self::Exact { table: HashTable::new(), labels: Vec::new(), most }
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, key: u64, text: &[u8]) {
-        let hash = spread(key);
-        match self {
-            Self::Exact { table, .. } => match table.find_mut(hash, |entry| entry.key == key) {
-                Some(entry) => entry.count += 1,
-                None => self.insert(key, text),
-            },
-            Self::Estimate { sketch, slots, labels } => {
-                sketch.insert_hash(hash);
-                // A majority vote in each slot: a common value holds it, with a count that is never too high.
-                let at = (hash >> 32) as usize & (slots.len() - 1);
-                let slot = &mut slots[at];
-                if slot.key == key {
-                    slot.count += 1;
-                    if slot.count == 2 && !text.is_empty() {
-                        text[..text.len().min(LABEL)].clone_into(&mut labels[at]);
-                    }
-                } else if slot.count > 2 {
-                    slot.count -= 1;
-                } else {
-                    (slot.key, slot.count) = (key, 1);
+    /// Counts `keys`; `text` gives the text behind one of them.
+    pub fn add<'a>(&mut self, keys: &[Option<u64>], text: impl Fn(usize) -> &'a [u8]) {
+        let mut keys = keys.iter().enumerate().filter_map(|(at, key)| Some((at, (*key)?)));
+        let label = |at| text(at).get(..LABEL).unwrap_or(text(at));
+        if let Self::Exact { table, labels, most } = self {
+            if table.len() > 1 << 13 {
+                // With no branch on what they load, these look-ups all wait for memory at once and warm the cache.
+                let touch = |(_, key)| table.find(spread(key), |_| true).map_or(0, |entry| entry.key);
+                std::hint::black_box(keys.clone().map(touch).fold(0, u64::wrapping_add));
+            }
+            for (at, key) in keys.by_ref() {
+                if let Some(entry) = table.find_mut(spread(key), |entry| entry.key == key) {
+                    entry.count += 1;
+                    continue;
                 }
+                let entry = Entry { key, count: 1, label: (labels.len() * 128 + label(at).len()) as u32 };
+                labels.extend(label(at));
+                table.insert_unique(spread(key), entry, |entry| spread(entry.key));
+                if table.len() > *most {
+                    *self = Self::estimate(table, labels, *most);
+                    break;
+                }
+            }
+        }
+        let Self::Estimate { sketch, slots, labels } = self else { return };
+        for (at, key) in keys {
+            sketch.insert_hash(spread(key));
+            // A majority vote in each slot: a common value holds it, with a count that is never too high.
+            let place = (spread(key) >> 32) as usize & (slots.len() - 1);
+            let slot = &mut slots[place];
+            if slot.key == key {
+                slot.count += 1;
+                if slot.count <= 2 && !label(at).is_empty() {
+                    label(at).clone_into(&mut labels[place]);
+                }
+            } else if slot.count > 2 {
+                slot.count -= 1;
+            } else {
+                (slot.key, slot.count) = (key, 1);
             }
         }
     }
 
-    #[inline(never)]
-    fn insert(&mut self, key: u64, text: &[u8]) {
-        let Self::Exact { table, labels, most } = self else { return };
-        let text = &text[..text.len().min(LABEL)];
-        let label = (labels.len() * 128 + text.len()) as u32;
-        labels.extend(text);
-        table.insert_unique(spread(key), Entry { key, count: 1, label }, |entry| spread(entry.key));
-        if table.len() <= *most {
-            return;
-        }
-        let size = (*most / 16).clamp(32, 512).next_power_of_two();
+    #[cold]
+    fn estimate(table: &HashTable<Entry>, labels: &[u8], most: usize) -> Self {
+        let size = (most / 16).clamp(32, 512).next_power_of_two();
         let mut sketch = HyperLogLog::with_hasher(12, FixedState::default());
         let mut slots = vec![Entry::default(); size];
         for entry in table.iter() {
@@ -95,7 +103,7 @@ impl Counter {
             }
         }
         let labels = slots.iter().map(|slot| slot.label(labels).to_vec()).collect();
-        *self = Self::Estimate { sketch, slots, labels };
+        Self::Estimate { sketch, slots, labels }
     }
 
     pub fn is_estimate(&self) -> bool {

@@ -54,11 +54,14 @@ impl Found {
     }
 }
 
-/// The measure and the date of each row, handed from their columns to the summary.
+/// A thread's reusable space, with an entry for each row.
 #[derive(Default)]
 pub struct Parsed {
+    /// The measure and the date, handed from their columns to the summary.
     amounts: Vec<Option<Decimal>>,
     days: Vec<Option<Day>>,
+    /// The values of the current column, for its counter.
+    keys: Vec<Option<u64>>,
 }
 
 pub struct Pass<'a> {

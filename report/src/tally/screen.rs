@@ -66,7 +66,7 @@ impl<'a> Rules<'a> {
 
     /// Whether a row that holds only `text`, in `column`, is a heading or a footnote and not a short row.
     fn is_note(&self, column: usize, text: &[u8], after_break: bool) -> bool {
-        const OPENINGS: [&str; 9] = ["*", "# ", "```", "---", "source", "note", "quelle", "©", "end of"];
+        const OPENINGS: [&str; 10] = ["*", "(", "# ", "```", "---", "source", "note", "quelle", "©", "end of"];
         let opens =
             |start: &&str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
         let (words, wide) = (text.split(|&byte| byte == b' ').count(), self.named.len() > 2);
@@ -74,8 +74,22 @@ impl<'a> Rules<'a> {
             && self.plan.kinds.len() > 1
             && Value::of(text) == Value::Text
             && ((self.is_typed(column) && self.plan.measure != Some(column))
+                || (column == 0 && !self.layout.usually_filled[0])
                 || (OPENINGS.iter().any(opens) && (words > 1 || !text[0].is_ascii_alphabetic()))
                 || (column == 0 && (words > 5 || (after_break && (wide || words > 2)))))
+    }
+
+    /// A ruled line, or one like `Exported by:, Finance` under a wider table. `first` is in `column`.
+    #[inline]
+    fn is_detail(&self, batch: &Batch, row: Row, column: usize, first: &[u8]) -> bool {
+        if matches!(first, [b'-' | b'=' | b':', b'-' | b'=', ..]) {
+            return batch.filled(row).all(|(_, cell)| cell.iter().all(|byte| b"-=:+".contains(byte)));
+        }
+        (first.ends_with(b":") || self.is_typed(column))
+            && self.named.len() > 2
+            && self.plan.measure.is_none_or(|measure| batch.cell(row, measure).is_empty())
+            && batch.filled(row).count() == 2
+            && Value::of(first) == Value::Text
     }
 
     /// Whether the first row under the header gives units: no values, and text where values belong.
@@ -145,7 +159,7 @@ impl Screen {
         } else if !self.started && rules.is_units(batch, row) {
             &mut self.units
         } else if alone && rules.is_note(column, first, self.after_break)
-            || first.ends_with(b":") && self.is_detail(rules, batch, row)
+            || !first[0].is_ascii_digit() && rules.is_detail(batch, row, column, first)
         {
             self.after_break = true;
             &mut self.notes
@@ -154,12 +168,6 @@ impl Screen {
         };
         found.note(row.line, || batch.excerpt(row));
         false
-    }
-
-    /// A line like `Exported by:, Finance` under a wider table.
-    fn is_detail(&self, rules: &Rules, batch: &Batch, row: Row) -> bool {
-        let has_amount = rules.plan.measure.is_some_and(|column| !batch.cell(row, column).is_empty());
-        rules.named.len() > 2 && batch.filled(row).count() == 2 && !has_amount
     }
 
     fn check_width(&mut self, rules: &Rules, batch: &Batch, row: Row) {

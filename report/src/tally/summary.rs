@@ -114,8 +114,14 @@ impl Summary {
     /// Copies cells only for the rows that are still among the largest at the end of the batch.
     fn keep_largest(&mut self, plan: &Plan, batch: &Batch, rows: &[Row], parsed: &Parsed) {
         let floor = self.largest.get(LARGEST - 1).map(|last| last.value.abs());
-        let amounts = parsed.amounts.iter().enumerate().filter_map(|(at, amount)| Some((at, (*amount)?)));
-        let mut rivals: Vec<_> = amounts.filter(|(_, value)| floor.is_none_or(|floor| value.abs() > floor)).collect();
+        let mut rivals = Vec::new();
+        for (at, &amount) in parsed.amounts.iter().enumerate() {
+            if let Some(value) = amount
+                && floor.is_none_or(|floor| value.abs() > floor)
+            {
+                rivals.push((at, value));
+            }
+        }
         if rivals.len() > LARGEST {
             rivals.select_nth_unstable_by_key(LARGEST, |&(at, value)| (std::cmp::Reverse(value.abs()), at));
             rivals.truncate(LARGEST);

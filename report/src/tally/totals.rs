@@ -16,11 +16,11 @@ const TOTALS: &str = "total totals subtotal subtotals grandtotal totale totali t
     итого всего 合计 合計 小计 小計 总计 総計 합계";
 const COMPANIONS: &str = "grand sub sous overall general général generale geral";
 /// Words for other lines that are worked out from the rows. They count only in a row that has little else.
-const SUMMARIES: &str = "balance saldo solde average forward";
+const SUMMARIES: &str = "balance saldo solde average carried brought";
 
 /// Finds parts of all those words in one quick search of a whole batch.
 static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let stems = "ota Sum sum Somme esamt azem elkem того сего 合计 合計 小计 小計 总计 総計 합계 alance aldo olde verage orward";
+    let stems = "ota Sum sum Somme esamt azem elkem того сего 合计 合計 小计 小計 总计 総計 합계 alance aldo olde verage arried rought";
     let both_cases = stems.split(' ').flat_map(|stem| [stem.to_string(), stem.to_uppercase()]);
     let stems: std::collections::BTreeSet<_> = both_cases.collect();
     AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostFirst).build(stems).expect("the stems are few")
@@ -40,7 +40,7 @@ pub fn labelled_rows(batch: &Batch) -> Vec<(u64, usize)> {
 /// How strongly a row claims to be a total.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 pub enum Claim {
-    /// Nothing but numbers, in a table that has other columns. It takes this many parts to believe it.
+    /// Nothing but numbers or "All areas", in a table that has other columns. It takes this many parts to believe it.
     Unlabelled(u64),
     /// "Total Care" in the only column of text.
     Faint,
@@ -52,7 +52,8 @@ pub enum Claim {
 
 #[inline]
 pub fn claim(batch: &Batch, row: Row, labels: &[(u64, usize)], descriptive: &[usize], kinds: &[Kind]) -> Option<Claim> {
-    let is_blank = |&column: &usize| batch.cell(row, column).is_empty();
+    let is_blank =
+        |&column: &usize| matches!(batch.cell(row, column), b"" | b"All" | b"Overall" | [b'A', b'l', b'l', b' ', ..]);
     if !labels.is_empty() {
         labels.iter().filter_map(|&(_, column)| labelled(batch, row, column, descriptive, kinds)).max()
     } else if !descriptive.is_empty() && descriptive.iter().all(is_blank) {
@@ -67,9 +68,11 @@ fn labelled(batch: &Batch, row: Row, column: usize, descriptive: &[usize], kinds
     let blanks = others.clone().filter(|&&other| matches!(batch.cell(row, other), b"" | b"-")).count();
     let dated = others.clone().any(|&other| kinds[other] != Kind::Text && !batch.cell(row, other).is_empty());
     let (others, label) = (others.count(), batch.cell(row, column));
-    let sparse =
-        (blanks > 0 && blanks * 2 >= others && !dated) || kinds.get(column).is_some_and(|&kind| kind != Kind::Text);
-    if label.len() > if sparse || others == 0 { 200 } else { 28 } {
+    let misplaced = kinds.get(column).is_some_and(|&kind| kind != Kind::Text);
+    let sparse = misplaced || (blanks > 0 && blanks * 2 >= others && !dated);
+    // In a full row  only a short label that says nothing else counts.
+    let may_be_named = label.len() < 28 && !label.contains(&b',');
+    if label.len() > 200 || !(sparse || others == 0 || may_be_named) {
         return None;
     }
     static SENSES: LazyLock<hashbrown::HashMap<&str, &str>> = LazyLock::new(|| {
@@ -84,8 +87,11 @@ fn labelled(batch: &Batch, row: Row, column: usize, descriptive: &[usize], kinds
     let has = |list| lists.clone().any(|found| found == Some(list));
     let only = || lists.clone().all(|list| matches!(list, Some(TOTALS | COMPANIONS)));
     match (sparse, others) {
-        (true, _) => (has(TOTALS) || has(SUMMARIES)).then_some(Claim::Plain),
-        (false, 0) => has(TOTALS).then(|| if only() { Claim::Plain } else { Claim::Faint }),
+        (true, _) => (has(TOTALS) && (blanks * 2 > others || misplaced || only())
+            || has(SUMMARIES) && (blanks == others || misplaced))
+            .then_some(Claim::Plain),
+        (false, 0) if has(TOTALS) => Some(if only() { Claim::Plain } else { Claim::Faint }),
+        (false, 0) => (has(SUMMARIES) && lists.clone().count() < 3).then_some(Claim::Faint),
         (false, _) => (only() && has(TOTALS)).then_some(Claim::Named),
     }
 }
@@ -173,8 +179,11 @@ impl Totals {
         let first = by_first();
         let matched = first.or_else(|| (claim >= Claim::Named).then(by_other)?);
         let counts_rows = || batch.filled(row).any(|(_, cell)| cell == self.rows.to_string().as_bytes());
-        let nothing_to_add =
-            claim == Claim::Plain && cells.iter().all(Option::is_none) && (!cells.is_empty() || counts_rows());
+        let nothing_to_add = if cells.is_empty() {
+            claim >= Claim::Named && counts_rows()
+        } else {
+            claim == Claim::Plain && cells.iter().all(Option::is_none)
+        };
         let excerpt = || batch.excerpt(row);
 
         if matched.is_some() || nothing_to_add || self.known_leading == Some(row.line) {

@@ -1,9 +1,12 @@
 //! Dates as people write them: `2024-01-31`, `31/01/24`, `31-Jan-2024`, `January 31, 2024 9:30 PM`, `2024-01`.
 
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
-use super::{eat, take};
+use super::{eat, packed, take};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -29,11 +32,12 @@ impl DateOrder {
 pub struct Day(pub std::num::NonZeroU32);
 
 impl Day {
-    #[inline]
+    #[inline(always)]
     fn new(year: u32, month: u32, day: u32) -> Option<Self> {
         const LENGTHS: [u32; 13] = [0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
         let valid = (1700..2200).contains(&year) && day.wrapping_sub(1) < *LENGTHS.get(month as usize)?;
-        if !valid || (month << 5 | day == 2 << 5 | 29 && !date(year as i16, 1, 1).in_leap_year()) {
+        let leap = || year.is_multiple_of(4) && (year == 2000 || !year.is_multiple_of(100));
+        if !valid || (month * 100 + day == 229 && !leap()) {
             return None;
         }
         (year << 9 | month << 5 | day).try_into().ok().map(Self)
@@ -119,15 +123,18 @@ const MONTHS: [&[&str]; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-fn abbreviates(word: &[u8], name: &str) -> bool {
-    word.len() >= 3 && name.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-}
-
-/// The month that a word names. English names are the quickest to find.
+/// The month, 1 to 12, that a word names or abbreviates; 0 for a day of the week.
 fn month(word: &[u8]) -> Option<u32> {
-    let english = MONTHS.iter().position(|names| abbreviates(word, names[0]));
-    let any = || MONTHS.iter().position(|names| names.iter().any(|name| abbreviates(word, name)));
-    english.or_else(any).map(|index| index as u32 + 1)
+    // The bit that tells a capital from a small letter is set in every byte.
+    let key = |word: &[u8]| Some(packed(word)? | (u128::MAX / 255 * 0x20));
+    static INDEX: OnceLock<HashMap<u128, u32>> = OnceLock::new();
+    let index = INDEX.get_or_init(|| {
+        let lists = [&WEEKDAYS[..]].into_iter().chain(MONTHS).zip(0..);
+        let names = lists.flat_map(|(names, month)| names.iter().map(move |name| (name.as_bytes(), month)));
+        let starts = names.flat_map(|(name, month)| (3..=name.len()).map(move |len| (&name[..len], month)));
+        starts.filter_map(|(start, month)| Some((key(start)?, month))).collect()
+    });
+    index.get(&key(word)?).copied()
 }
 
 /// A quick test that spares most words the parser. `cell` has more than four bytes.
@@ -169,16 +176,19 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
         parts[found] = match take(&mut rest, u8::is_ascii_digit) {
             [] => {
                 let word = take(&mut rest, |byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-                if word == b"de" || word == b"of" || (found == 0 && WEEKDAYS.iter().any(|day| abbreviates(word, day))) {
+                let month = if word == b"de" || word == b"of" { 0 } else { month(word)? };
+                if month == 0 {
                     take(&mut rest, |byte| b" ,.".contains(byte));
                     continue;
                 }
-                Month(month(word)?)
+                Month(month)
             }
             digits if digits.len() == 3 || digits.len() > 4 => return None,
             digits => {
                 let value = digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
-                eat(&mut rest, &["st", "nd", "rd", "th", "年", "月", "日"]);
+                if rest.first().is_some_and(|&byte| byte > b'9') {
+                    eat(&mut rest, &["st", "nd", "rd", "th", "年", "月", "日"]);
+                }
                 if digits.len() == 4 { Year(value) } else { Short(value) }
             }
         };

@@ -50,18 +50,19 @@ impl Decimal {
     }
 
     /// The exact sum, or `None` if it does not fit.
-    #[inline]
+    #[inline(always)]
     pub fn checked_add(self, other: Self) -> Option<Self> {
         let scale = self.scale.max(other.scale);
         Some(Self::new(self.digits_at(scale)?.checked_add(other.digits_at(scale)?)?, scale))
     }
 
-    #[inline]
+    #[inline(always)]
     fn digits_at(self, scale: u32) -> Option<i128> {
-        if scale == self.scale || self.is_zero() {
-            return Some(self.digits);
+        match (i64::try_from(self.digits), (scale - self.scale) as usize) {
+            (_, 0) | (Ok(0), _) => Some(self.digits),
+            (Ok(small), more @ ..19) => Some(i128::from(small) * i128::from(POWERS[more] as i64)),
+            (_, more) => { self.digits }.checked_mul(10i128.checked_pow(more as u32)?),
         }
-        { self.digits }.checked_mul(10i128.checked_pow(scale - self.scale)?)
     }
 
     /// The same value with at least `scale` places, where they fit.
@@ -93,6 +94,7 @@ impl Decimal {
 }
 
 impl Ord for Decimal {
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         let scale = self.scale.max(other.scale);
         match (self.digits_at(scale), other.digits_at(scale)) {
@@ -105,6 +107,7 @@ impl Ord for Decimal {
 }
 
 impl PartialOrd for Decimal {
+    #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

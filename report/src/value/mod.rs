@@ -19,20 +19,27 @@ pub enum Value {
 }
 
 impl Value {
-    /// Reads a trimmed cell. The common spellings come first, and ordinary words are turned away early.
-    #[inline(always)]
+    /// Reads a trimmed cell.
     pub fn of(cell: &[u8]) -> Self {
-        let Some(first) = cell.first() else { return Self::Blank };
+        Self::obvious(cell, cell).unwrap_or_else(|| Self::spelled_out(cell))
+    }
+
+    /// The quick part of [`Self::of`]: blanks, ordinary words, and numbers and dates as programs write them.
+    /// `ahead` starts with the cell and may run past it, so that eight bytes can be loaded at once.
+    #[inline(always)]
+    pub fn obvious(cell: &[u8], ahead: &[u8]) -> Option<Self> {
+        let Some(first) = cell.first() else { return Some(Self::Blank) };
         if first.is_ascii_alphabetic() {
-            if cell.len() > 4 && !number::may_start_with_unit(cell) && !date::may_start_with_name(cell) {
-                return Self::Text;
-            }
+            let word = match cell {
+                _ if cell.len() <= 4 => first | 0x20 != b'n' && cell.iter().all(u8::is_ascii_alphabetic),
+                _ => !number::may_start_with_unit(cell) && !date::may_start_with_name(cell),
+            };
+            word.then_some(Self::Text)
         } else if let Some(dates) = date::common(cell) {
-            return Self::Date(dates);
-        } else if let Some(number) = number::plain(cell) {
-            return Self::Number(number);
+            Some(Self::Date(dates))
+        } else {
+            number::plain(cell, ahead).map(Self::Number)
         }
-        Self::spelled_out(cell)
     }
 
     fn spelled_out(cell: &[u8]) -> Self {
@@ -42,6 +49,8 @@ impl Value {
             Self::Text
         } else if cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes())) {
             Self::Missing
+        } else if !cell.iter().any(u8::is_ascii_digit) && !cell.ends_with(b"-") {
+            Self::Text
         } else if let Some(number) = number::parse(cell) {
             Self::Number(number)
         } else {
@@ -53,6 +62,12 @@ impl Value {
     pub fn is_typed(&self) -> bool {
         matches!(self, Self::Number(_) | Self::Date(_))
     }
+}
+
+/// A short word as one number, to look it up by.
+#[inline]
+fn packed(word: &[u8]) -> Option<u128> {
+    (word.len() < 16).then(|| word.iter().fold(1, |key, &byte| key << 8 | u128::from(byte)))
 }
 
 /// Splits off the leading bytes that pass `test`.

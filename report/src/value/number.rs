@@ -1,6 +1,10 @@
 //! Numbers as people write them: `1,250.75`, `1 250,75 €`, `(50.00)`, `50.00-`, `-$5`, `12 %`, `1.2E+3`.
 
-use super::{Decimal, eat, take};
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+
+use super::{Decimal, eat, packed, take};
 
 /// The decimal mark. The other of the two groups thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +23,6 @@ impl Mark {
 
 /// A number under both decimal marks: they share the digits and differ in the places.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(Rust, packed(8))]
 pub struct Number {
     digits: i128,
     /// Decimal places by [`Mark`], or `UNFIT`.
@@ -75,37 +78,66 @@ pub fn is_currency(unit: u8) -> bool {
 /// A quick test that spares most words the parser. `cell` has more than four bytes.
 #[inline]
 pub fn may_start_with_unit(cell: &[u8]) -> bool {
-    !(cell[2].is_ascii_alphabetic() && cell[3].is_ascii_alphabetic())
-        && !(cell[1].is_ascii_lowercase() && cell[2].is_ascii_lowercase())
+    cell[3] < b'A' && !(cell[1].is_ascii_lowercase() && cell[2].is_ascii_lowercase())
 }
 
-/// The spelling that programs write: a sign, digits and at most one mark.
+/// The spelling that programs write: a sign, digits and at most one mark. See [`super::Value::obvious`].
 #[inline(always)]
-pub fn plain(cell: &[u8]) -> Option<Number> {
+pub fn plain(cell: &[u8], ahead: &[u8]) -> Option<Number> {
     let negative = cell[0] == b'-';
     let body = &cell[usize::from(negative)..];
     if body.is_empty() || body.len() > 18 {
         return None;
     }
-    let (mut digits, mut mark_at) = (0i64, None);
-    for (at, &byte) in body.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-            b'.' | b',' if mark_at.is_none() => mark_at = Some(at),
-            _ => return None,
-        }
-    }
+    let (digits, mark_at) = match ahead.get(usize::from(negative)..).and_then(<[u8]>::first_chunk) {
+        Some(word) if body.len() <= 8 => digits_of_word(u64::from_le_bytes(*word), body.len())?,
+        _ => digits_of_bytes(body)?,
+    };
     let (scales, code) = match mark_at {
         None => ([0, 0], is_code(body)),
-        Some(_) if body.len() == 1 => return None,
+        Some(at) if body.len() == 1 || !matches!(body[at], b'.' | b',') => return None,
         Some(at) => (one_mark(&body[..at], body[at], body.len() - at - 1), false),
     };
     Some(Number { digits: if negative { -digits } else { digits }.into(), scales, code, ..Number::default() })
 }
 
+/// The digits as one number, and where the one other byte among them stands.
+#[inline(always)]
+fn digits_of_bytes(body: &[u8]) -> Option<(i64, Option<usize>)> {
+    let (mut digits, mut other) = (0, None);
+    for (at, &byte) in body.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = digits * 10 + i64::from(byte - b'0');
+        } else if other.replace(at).is_some() {
+            return None;
+        }
+    }
+    Some((digits, other))
+}
+
+/// The same for the first `len` bytes of `word`, all at once: a loop's end is mispredicted when lengths vary.
+#[inline(always)]
+fn digits_of_word(word: u64, len: usize) -> Option<(i64, Option<usize>)> {
+    const EACH: u64 = u64::MAX / 255;
+    // The last digit moves to the top byte, and zeros fill in before the first.
+    let mut digits = (word ^ (EACH * b'0' as u64)) << (64 - 8 * len);
+    let others = (((digits & (EACH * 0x7F)) + EACH * 0x76) | digits) & (EACH * 0x80);
+    let mut other = None;
+    if others != 0 {
+        let bit = others.is_power_of_two().then(|| others.trailing_zeros() - 7)?;
+        digits = (digits & ((u64::MAX << 8) << bit)) | (digits & !(u64::MAX << bit)) << 8;
+        other = Some(bit as usize / 8 + len - 8);
+    }
+    // Pairs of digits, then fours, then all eight.
+    digits = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    digits = (digits.wrapping_mul(100) + (digits >> 16)) & 0x0000_FFFF_0000_FFFF;
+    digits = (digits.wrapping_mul(10_000) + (digits >> 32)) & 0xFFFF_FFFF;
+    Some((digits as i64, other))
+}
+
 #[inline]
 fn is_code(digits: &[u8]) -> bool {
-    digits.len() > 15 || (digits[0] == b'0' && digits.len() > 1)
+    (digits.len() > 15) | ((digits[0] == b'0') & (digits.len() > 1))
 }
 
 /// The places of a number with a single mark, which may also group thousands if it looks like `1.250`.
@@ -165,6 +197,9 @@ pub fn parse(cell: &[u8]) -> Option<Number> {
 
 /// Takes the next word if it is one of the first `among` units.
 fn take_unit(rest: &mut &[u8], among: u8) -> Option<u8> {
+    static INDEX: LazyLock<HashMap<u128, u8>> = LazyLock::new(|| {
+        (1..UNITS.len() as u8).filter_map(|unit| Some((packed(unit_name(unit).as_bytes())?, unit))).collect()
+    });
     let mut after = *rest;
     while !matches!(after, [] | [b'0'..=b'9' | b' ' | b'-' | b'(' | b')' | b'+', ..] | [b'.', b'0'..=b'9', ..])
         && !matches!(after, [0xC2, 0xA0, ..] | [0xE2, 0x80 | 0x88, ..])
@@ -173,8 +208,7 @@ fn take_unit(rest: &mut &[u8], among: u8) -> Option<u8> {
     }
     let word = &rest[..rest.len() - after.len()];
     *rest = after;
-    let first = word.first().filter(|_| word.len() <= 7)?;
-    (1..among).find(|&unit| unit_name(unit).as_bytes()[0] == *first && unit_name(unit).as_bytes() == word)
+    INDEX.get(&packed(word)?).copied().filter(|&unit| unit < among)
 }
 
 /// Digits with their thousands separators, decimal mark and exponent.

@@ -1,0 +1,60 @@
+//! The page and the downloads.
+
+use calamine::{Data, Reader, Xlsx};
+
+use crate::*;
+
+const HOSTILE: &str =
+    "Date,=Who!A1,Amount\n2024-01-01,<script>x</script>,4\n2024-01-02,=1+1,3\n2024-01-03,@x\u{1b}[2J,2.50\n";
+
+fn file(report: &Report, name: &str) -> Vec<u8> {
+    report.files().unwrap().into_iter().find(|file| file.0 == name).unwrap().1
+}
+
+#[test]
+fn text_stays_text_on_the_page_and_in_the_terminal() {
+    let report = report(HOSTILE);
+    let (page, body) = (String::from_utf8(file(&report, "report.html")).unwrap(), report.body_html());
+    assert!(page.contains(&body) && body.contains("&#60;script&#62;"));
+    assert!(!page.contains("<script") && !page.contains("href=") && !page.contains("src="));
+    assert!(!body.contains("style") && !body.contains("<h1"));
+    assert!(!report.summary().contains('\u{1b}'));
+}
+
+#[test]
+fn the_csv_holds_no_formula() {
+    let csv = String::from_utf8(file(&report(HOSTILE), "breakdown.csv")).unwrap();
+    let lines: Vec<_> = csv.lines().collect();
+    assert_eq!(lines[0], "\u{feff}'=Who!A1,Count,Sum,Average,Share");
+    assert_eq!(lines[2], "'=1+1,1,3.00,3.00,0.315789");
+    assert!(lines[3].starts_with("'@x"));
+}
+
+#[test]
+fn the_workbook_has_real_numbers_and_dates_and_no_formula() {
+    let mut book = Xlsx::new(std::io::Cursor::new(file(&report(HOSTILE), "report.xlsx"))).unwrap();
+    let breakdown = book.worksheet_range("Breakdown").unwrap();
+    assert_eq!((&breakdown[(2, 0)], &breakdown[(4, 2)]), (&Data::String("=1+1".into()), &Data::Float(9.5)));
+    assert!(matches!(book.worksheet_range("Trend").unwrap()[(1, 0)], Data::DateTime(_)));
+    for name in book.sheet_names() {
+        assert_eq!(book.worksheet_formula(&name).unwrap().used_cells().count(), 0);
+    }
+}
+
+#[test]
+fn the_page_sums_up_small_groups_and_the_downloads_hold_them_all() {
+    let report = report((1..=30).fold("Team,Amount\n".to_string(), |table, n| table + &format!("team {n},{n}\n")));
+    assert!(report.body_html().contains("Other (18 groups)") && report.body_html().contains(">171<"));
+    assert_eq!(file(&report, "breakdown.csv").split(|&byte| byte == b'\n').count(), 32);
+    let mut book = Xlsx::new(std::io::Cursor::new(file(&report, "report.xlsx"))).unwrap();
+    assert_eq!(book.worksheet_range("Breakdown").unwrap().height(), 32);
+}
+
+#[test]
+fn the_json_reads_back_as_the_same_report() {
+    let report = report(reportq_report::SAMPLE);
+    let stored: Report = serde_json::from_slice(&file(&report, "report.json")).unwrap();
+    assert_eq!((stored.body_html(), &stored), (report.body_html(), &report));
+    let other_release: Report = serde_json::from_str(r#"{"rows": 4, "added_later": true}"#).unwrap();
+    assert!(other_release.body_html().contains(">4<"));
+}

@@ -1,0 +1,41 @@
+//! Total and subtotal rows.
+
+use crate::*;
+
+#[test]
+fn nested_subtotals_are_left_out() {
+    let table = "Region,City,Amount\nNorth,Leeds,1\nNorth,Leeds,2\n,Leeds total,3\nNorth,York,4\n,York total,4\n\
+        North Total,,7\nSouth,Bath,10\nSouth,Subtotal,10\n\nGrand Total:,,17\n";
+    assert_eq!(lines(&expect(table, 4, "17", &[]), "Total rows"), [4, 6, 7, 9, 11]);
+}
+
+#[test]
+fn a_total_may_differ_by_the_rounding_of_its_parts() {
+    expect("Item,Amount\nA,33.33\nB,33.33\nC,33.33\nTotal,100.00\n", 3, "99.99", &[]);
+    expect("Item,Amount\nA,33.33\nB,33.33\nC,33.33\nTotal,100.10\n", 4, "200.09", &["labelled as a total"]);
+}
+
+#[test]
+fn a_name_with_total_in_it_is_data() {
+    expect("Date,Payee,Amount\n2024-01-01,Shell,60\n2024-01-02,Total Care,60\n", 2, "120", &[]);
+    expect("Team,Amount\nDesign,60\nTotal Care,60\nSupport,5\n", 3, "125", &[]);
+    expect("Team,Amount\nDesign,10\nSales,20\nSupport,30\n", 3, "60", &[]);
+    expect("Team,Amount\nDesign,10\nSales,20\nTotal costs,99\n", 3, "129", &["may be a total"]);
+}
+
+#[test]
+fn totals_come_in_other_places_and_languages() {
+    expect("Item,Amount\nTotal,6\nA,1\nB,2\nC,3\n", 3, "6", &[]);
+    expect("Artikel;Betrag\nA;1,50\nB;2,50\nSumme;4,00\n", 2, "4", &[]);
+    expect("Order,Item,Amount\n1,A,5\n2,B,7\nTOTAL,,12\n", 2, "12", &[]);
+    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\n,,12\n", 2, "12", &["no label"]);
+    expect("Area,Amount\nNorth,1\nSouth,2\nWest,4\nAll areas,7\n", 3, "7", &["no label"]);
+    assert_eq!(report("Name,Team\nAda,A\nBo,A\nCy,B\nTotal,3\n").rows, 3);
+}
+
+#[test]
+fn another_column_can_prove_a_total() {
+    let table = "Item,Price,Amount\nA,2,10\nB,4,20\nTotal,3,30\n";
+    let report = report_with(table, r#"{"measure": "Price"}"#);
+    assert_eq!((report.rows, report.total.as_deref(), report.warnings.len()), (2, Some("6"), 1));
+}
