@@ -1,6 +1,10 @@
 //! The `reportq` command.
 
+<<<<<<< HEAD
 mod doctor;
+=======
+mod report;
+>>>>>>> 42d0250 (Add reportq report, and read more of the tables people have)
 mod up;
 
 use std::process::ExitCode;
@@ -26,8 +30,13 @@ enum Command {
     Web(Settings),
     /// Start one worker alone
     Worker(Settings),
+<<<<<<< HEAD
     /// Try every configured service and permission, and say what to change
     Doctor(doctor::Args),
+=======
+    /// Make the report of a file here, with no server
+    Report(report::Args),
+>>>>>>> 42d0250 (Add reportq report, and read more of the tables people have)
 }
 
 fn main() -> ExitCode {
@@ -37,6 +46,7 @@ fn main() -> ExitCode {
         Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
         Command::Doctor(args) => doctor::run(&args),
         Command::Up(settings) => up::run(&settings),
+        Command::Report(args) => report::run(args),
     };
     done.unwrap_or_else(|error| {
         eprintln!("reportq: {error:#}");

@@ -50,5 +50,12 @@ pub fn add(report: &mut Report, summary: Summary, figures: impl Fn(&Sum) -> Figu
     groups.retain(|group| !group.1.is_empty());
     groups.sort_unstable_by(|a, b| (Reverse((a.3.sum, a.3.count)), &a.1).cmp(&(Reverse((b.3.sum, b.3.count)), &b.1)));
     report.groups = groups.into_iter().map(|(_, key, _, sum)| Group { key, figures: figures(&sum) }).collect();
+    let overlaps = |group: &&Group| fold(&group.key) == "world" || fold(&group.key).ends_with(" total");
+    if let Some(group) = report.groups.iter().take(3).find(overlaps) {
+        let key = &group.key;
+        report.warnings.push(format!(
+            "“{key}” looks like a sum of other groups. It is counted like any group, so the total may be too high."
+        ));
+    }
     fits.then_some(())
 }

@@ -89,7 +89,10 @@ fn profile(tally: &ColumnTally, kind: Kind, rows: u64) -> Column {
     let common = |(key, text, count): (u64, &[u8], u64)| {
         let value = match kind {
             Kind::Text => format::clip(text, 60),
-            Kind::Number(_) => f64::from_bits(key).to_string(),
+            Kind::Number(_) => {
+                let float = f64::from_bits(key).to_string();
+                float.parse::<Decimal>().map_or(float, |exact| exact.padded(tally.scale.min(2)).to_string())
+            }
             Kind::Date { .. } => (key as u32).try_into().map(|day| Day(day).date().to_string()).unwrap_or_default(),
         };
         Common { value, count }
@@ -129,10 +132,11 @@ fn largest(tally: &Tally, plan: &Plan, planner: &Planner, scale: u32) -> Largest
     let cell = |row: &'_ [(usize, String)], at| row.iter().find(|cell| cell.0 == at).map(|cell| cell.1.clone());
     shown.retain(|&at| {
         let column = &tally.columns[at];
-        let names_rows = plan.kinds[at] == Kind::Text || (is_label(&planner.names[at], column) && column.is_whole());
-        let filled = rows.iter().any(|row| cell(&row.cells, at).is_some_and(|cell| !cell.is_empty()));
+        let names_rows = plan.kinds[at] == Kind::Text
+            || (is_label(&planner.names[at], column) && column.is_whole() && !planner.layout.header[at].is_empty());
+        let varies = rows.windows(2).any(|pair| cell(&pair[0].cells, at) != cell(&pair[1].cells, at));
         let chosen = [plan.measure, plan.date].contains(&Some(at));
-        plan.group == Some(at) || (names_rows && filled && !chosen && column.counter.distinct() > 1)
+        plan.group == Some(at) || (names_rows && varies && !chosen)
     });
     shown.sort_by_key(|&at| {
         (plan.group != Some(at), plan.kinds[at] != Kind::Text, std::cmp::Reverse(tally.columns[at].counter.distinct()))

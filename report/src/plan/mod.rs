@@ -121,7 +121,9 @@ impl<'a> Planner<'a> {
         // Few enough powers of ten lie between the ends for both to count the same way.
         let numbers = column.range().is_some_and(|(low, high)| {
             let named = name.has(Sense::Date) && !name.is_summable() && !name.is_id() && low >= 10_000.0;
-            (is_date || named) && high < low * 8.0 && Day::from_number(low).and(Day::from_number(high)).is_some()
+            (is_date || named)
+                && high < low * 8.0
+                && [low, high].iter().all(|&end| Day::from_number(end, false).is_some())
         });
         let dates = seen.dates + if numbers { seen.numbers } else { 0 };
         let is_code = seen.codes > 0 && seen.marked == 0 && !name.is_summable();

@@ -10,6 +10,8 @@ pub struct Batch {
     pub rows: Vec<Row>,
     /// For each span of a workbook, whether the cell is stored as a number. Empty for text.
     pub native: Vec<bool>,
+    /// The workbook counts its days from 1904, as old Mac ones do.
+    pub from_1904: bool,
     /// What the reader had to decide, by line.
     pub quirks: Vec<(u64, Quirk)>,
 }
@@ -95,7 +97,11 @@ impl Batch {
 
 #[inline(never)]
 fn trim(mut cell: &[u8]) -> &[u8] {
-    while let [0..=b' ', rest @ ..] | [0xC2, 0xA0, rest @ ..] | [rest @ .., 0..=b' '] | [rest @ .., 0xC2, 0xA0] = cell {
+    while let [0 | b'\t'..=b'\r' | b' ', rest @ ..]
+    | [0xC2, 0xA0, rest @ ..]
+    | [rest @ .., 0 | b'\t'..=b'\r' | b' ']
+    | [rest @ .., 0xC2, 0xA0] = cell
+    {
         cell = rest;
     }
     cell

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Batch, Row, separator};
-use crate::options::fold;
+
 use crate::plan::names::Name;
-use crate::value::{Mark, Value};
+use crate::value::{Mark, Value, number};
 use crate::{Error, format};
 
 /// Rows that are looked at, and how many of them may stand above the header.
@@ -91,6 +91,10 @@ impl Layout {
     }
 }
 
+fn is_known(cell: &[u8]) -> bool {
+    cell.len() < 40 && Name::new(&String::from_utf8_lossy(cell)).is_known()
+}
+
 fn extent(head: &Batch, row: Row) -> usize {
     head.filled(row).next_back().map_or(0, |(column, _)| column + 1)
 }
@@ -168,19 +172,21 @@ impl<'a> Sample<'a> {
         (first_data..self.rows.len().min(PREAMBLE)).filter(|&at| self.looks[at] == Look::Names).find(starts_table)
     }
 
-    /// Different names count for a header, more so if well-known or over values.
-    /// A `Label:`, a `# comment` or a `Title, with a comma` counts against.
-    fn merit(&self, at: usize) -> (bool, usize, bool) {
-        let cells: HashSet<_> = self.head.filled(self.rows[at]).map(|(_, cell)| cell).collect();
-        let first = self.head.cell(self.rows[at], 0);
-        let spaced = |row: Row| {
-            row.len > 1 && self.head.bytes.get(self.head.spans[row.first as usize + 1].0 as usize) == Some(&b' ')
-        };
-        let titled = spaced(self.rows[at]) && self.rows[at].len == 2 && !spaced(self.rows[at + 1]);
-        let remark = first.ends_with(b":") || first.starts_with(b"# ") || titled;
-        let over_values =
-            self.head.filled(self.rows[at]).filter(|&(column, _)| self.columns[column].holds_values()).count();
-        (!remark, cells.len() + self.known(at) + over_values, self.follows_gap(at))
+    /// Different names count for a header, more so if well-known or over values. A `Label:`, a `# comment`,
+    /// a `Title, with a comma` and a row of units count against.
+    fn merit(&self, at: usize) -> (bool, usize, bool, usize) {
+        let (head, row) = (self.head, self.rows[at]);
+        let cells: HashSet<_> = head.filled(row).map(|(_, cell)| cell).collect();
+        let over_values = head.filled(row).filter(|&(column, _)| self.columns[column].holds_values());
+        let over_values: Vec<_> = over_values.map(|(_, cell)| cell).collect();
+        let spaced =
+            |row: Row| row.len == 2 && head.bytes.get(head.spans[row.first as usize + 1].0 as usize) == Some(&b' ');
+        let remark = matches!(head.cell(row, 0), [.., b':'] | [b'#', b' ', ..])
+            || (spaced(row) && !spaced(self.rows[at + 1]))
+            || (!over_values.is_empty() && over_values.iter().all(|cell| number::is_unit(cell)));
+        // On a tie the lower row wins if it names the values; else it may be data with a word in place of one.
+        let lower = if over_values.iter().any(|cell| is_known(cell)) { at + 1 } else { 0 };
+        (!remark, cells.len() + self.known(at) + over_values.len(), self.follows_gap(at), lower)
     }
 
     fn filled(&self, at: usize) -> usize {
@@ -188,9 +194,8 @@ impl<'a> Sample<'a> {
     }
 
     fn known(&self, at: usize) -> usize {
-        let cells = self.head.filled(self.rows[at]).take(30).filter(|(_, cell)| cell.len() < 40);
-        let cells: HashSet<_> = cells.map(|(_, cell)| fold(&String::from_utf8_lossy(cell))).collect();
-        cells.iter().filter(|cell| Name::new(cell).is_known()).count()
+        let cells = self.head.filled(self.rows[at]).take(30).map(|(_, cell)| cell);
+        cells.filter(|cell| is_known(cell)).collect::<HashSet<_>>().len()
     }
 
     fn follows_gap(&self, at: usize) -> bool {
@@ -250,7 +255,7 @@ fn look(head: &Batch, row: Row, columns: &[Mix]) -> Look {
         && values > 3
         && all[0] <= 1
         && all.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-    let titled = || head.filled(row).any(|(_, cell)| Name::new(&String::from_utf8_lossy(cell)).is_known());
+    let titled = || head.filled(row).any(|(_, cell)| is_known(cell));
     let years = values == 0 && (wholes.len() > 1 || titled());
     if names > values || counts_up && titled() || years || values + wholes.len() == 0 {
         Look::Names

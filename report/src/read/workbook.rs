@@ -117,11 +117,13 @@ impl Table for Workbook<'_> {
     fn rows(&mut self) -> Result<Box<dyn Rows + '_>, Error> {
         Ok(match &mut self.book {
             Book::Xlsx(book) => {
+                let from_1904 = book.has_1904_epoch();
                 let mut cells = book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
                 let next = move || cells.next_cell().map_err(damaged);
-                Box::new(SheetRows { next, waiting: None, line: 0, meter: self.meter })
+                Box::new(SheetRows { next, waiting: None, line: 0, from_1904, meter: self.meter })
             }
             Book::Xls(book) => {
+                let from_1904 = book.has_1904_epoch();
                 let range = book.worksheet_range(&self.sheet).map_err(damaged)?;
                 let ((top, left), width) = (range.start().unwrap_or_default(), range.width());
                 let mut places = 0..range.height() * width;
@@ -131,7 +133,7 @@ impl Table for Workbook<'_> {
                         calamine::Cell::new((top + row as u32, left + column as u32), owned(&range[(row, column)]))
                     }))
                 };
-                Box::new(SheetRows { next, waiting: None, line: 0, meter: self.meter })
+                Box::new(SheetRows { next, waiting: None, line: 0, from_1904, meter: self.meter })
             }
         })
     }
@@ -164,6 +166,7 @@ struct SheetRows<'a, F> {
     /// The first cell of the next batch.
     waiting: Option<Cell<'a>>,
     line: u64,
+    from_1904: bool,
     meter: &'a Meter<'a>,
 }
 
@@ -173,6 +176,7 @@ impl<'a, F: FnMut() -> Result<Option<Cell<'a>>, Error> + Send> Rows for SheetRow
         self.meter.advance(0)?;
         batch.clear();
         batch.bytes.clear();
+        batch.from_1904 = self.from_1904;
         let mut row_start = 0;
         while let Some(cell) = self.waiting.take().map_or_else(&mut self.next, |cell| Ok(Some(cell)))? {
             if matches!(cell.get_value(), DataRef::Empty) {
@@ -198,7 +202,7 @@ impl<'a, F: FnMut() -> Result<Option<Cell<'a>>, Error> + Send> Rows for SheetRow
             row.len = column + 1;
             batch.spans.resize((row.first + column) as usize, (start as u32, start as u32));
             batch.native.resize(batch.spans.len(), false);
-            if write_cell(&mut batch.bytes, cell.get_value())? {
+            if write_cell(&mut batch.bytes, cell.get_value())? && batch.quirks.last() != Some(&(line, Quirk::Rounded)) {
                 batch.quirks.push((line, Quirk::Rounded));
             }
             if batch.bytes.len() - row_start > limits::ROW_BYTES {

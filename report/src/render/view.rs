@@ -93,15 +93,26 @@ impl<'a> View<'a> {
         value.map_or("–".into(), format::number)
     }
 
-    /// A column's range, in two halves that a narrow page may break between.
-    fn range(&self, column: &Column) -> Vec<String> {
-        let end = |end: &String| match (column.kind, end.parse(), end.parse()) {
-            (ColumnType::Date, Ok(date), _) => format::day(date),
+    /// The columns to list: a spacer with neither name nor value is not worth a line.
+    fn columns(&self) -> impl Iterator<Item = &Column> {
+        self.report
+            .columns
+            .iter()
+            .filter(|column| column.kind != ColumnType::Empty || !column.name.starts_with("Column "))
+    }
+
+    /// One of a column's values, as people read it.
+    fn value(&self, column: &Column, value: &str) -> String {
+        match (column.kind, value.parse(), value.parse()) {
+            (ColumnType::Date, Ok(date), _) => format::day(date).replace(' ', "\u{a0}"),
             // Ids and years have no mean, and take no thousands separators.
             (_, _, Ok(number)) if column.mean.is_some() => format::number(number),
-            _ => end.clone(),
-        };
-        let mut ends: Vec<_> = column.min.iter().chain(&column.max).map(end).collect();
+            _ => value.into(),
+        }
+    }
+
+    fn range(&self, column: &Column) -> Vec<String> {
+        let mut ends: Vec<_> = column.min.iter().chain(&column.max).map(|end| self.value(column, end)).collect();
         ends.dedup();
         ends
     }
@@ -137,7 +148,8 @@ fn cards(report: &Report) -> Vec<Card> {
     {
         let (was, is) = (before.figures.size(), latest.figures.size());
         let change = (is.to_f64() / was.to_f64() - 1.0) * 100.0;
-        let against = format!("{} ({})", trend.unit.label(before).replace("Week", "the week"), amount(was));
+        let before_size = if before.figures.count == 0 { "no rows".into() } else { amount(was) };
+        let against = format!("{} ({before_size})", trend.unit.label(before).replace("Week", "the week"));
         let note = match () {
             () if is == was => format!("The same as {against}"),
             () if was.is_zero() || was.is_negative() || is.is_negative() => format!("Against {against}"),

@@ -41,7 +41,10 @@ impl<'a> Sheet<'a> {
         sheet.set_name(name)?.set_freeze_panes(1, 0)?.set_landscape().set_print_fit_to_pages(1, 0);
         let heading = Format::new().set_bold().set_font_color(0xFFFFFF).set_background_color(ACCENT);
         for (at, &(title, width, is_text)) in (0..).zip(columns) {
-            let format = heading.clone().set_align(if is_text { FormatAlign::Left } else { FormatAlign::Right });
+            let format = heading
+                .clone()
+                .set_align(if is_text { FormatAlign::Left } else { FormatAlign::Right })
+                .set_indent(u8::from(is_text));
             sheet.set_column_width(at, width)?.write_string_with_format(0, at, title, &format)?;
         }
         Ok(Self { sheet, row: 1, base: Format::new().set_align(FormatAlign::Top), formats: Vec::new() })
@@ -64,7 +67,9 @@ impl<'a> Sheet<'a> {
                 Cell::Date(_) => "yyyy-mm-dd",
             };
             let at = self.formats.iter().position(|(known, _)| known == pattern).unwrap_or_else(|| {
-                self.formats.push((pattern.into(), self.base.clone().set_num_format(pattern)));
+                let format = self.base.clone().set_num_format(pattern);
+                let format = if pattern == "@" { format.set_align(FormatAlign::Left).set_indent(1) } else { format };
+                self.formats.push((pattern.into(), format));
                 self.formats.len() - 1
             });
             let (sheet, row, format) = (&mut *self.sheet, self.row, &self.formats[at].1);
@@ -106,8 +111,12 @@ impl<'a> Sheet<'a> {
         // The writer takes a title like `=Sheet!A1` for a reference, so the title has no `!` or leading `=`.
         chart.title().set_name(title.replace('!', "").trim_start_matches('='));
         chart.legend().set_hidden();
+        // On a bar chart the axes change places.
         if kind == ChartType::Bar {
             chart.y_axis().set_reverse();
+            chart.x_axis().set_num_format("#,##0").set_major_gridlines(false);
+        } else {
+            chart.y_axis().set_num_format("#,##0").set_major_gridlines(false);
         }
         self.sheet.insert_chart(1, values + 4, chart.set_width(720).set_height(400)).map(drop)
     }
@@ -134,8 +143,8 @@ pub fn write(report: &Report) -> Result<Vec<u8>, XlsxError> {
 
 fn summary(sheet: &mut Worksheet, view: &View) -> Result<(), XlsxError> {
     let report = view.report;
-    let mut sheet = Sheet::new(sheet, "Summary", &[("Report", 30, true), (&report.file_name, 80, true)])?;
-    sheet.restyle(|format| format.set_align(FormatAlign::Left).set_text_wrap());
+    let mut sheet = Sheet::new(sheet, "Summary", &[("Report", 40, true), (&report.file_name, 80, true)])?;
+    sheet.restyle(|format| format.set_align(FormatAlign::Left).set_indent(1).set_text_wrap());
     let mut facts: Vec<_> = report.warnings.iter().map(|warning| ("Warning".into(), Cell::Text(warning))).collect();
     facts.extend([
         ("Rows".into(), Cell::Count(report.rows)),
@@ -148,7 +157,10 @@ fn summary(sheet: &mut Worksheet, view: &View) -> Result<(), XlsxError> {
     ]);
     if let Some((trend, (before, latest))) = report.trend.as_ref().and_then(|trend| Some((trend, trend.latest_pair()?)))
     {
-        facts.extend([latest, before].map(|period| (trend.unit.label(period), Cell::Number(period.figures.size()))));
+        let periods = [(format!("Latest full {}", trend.unit.name()), latest), ("The one before".into(), before)];
+        facts.extend(periods.map(|(which, period)| {
+            (format!("{which}: {}", trend.unit.label(period)), Cell::Number(period.figures.size()))
+        }));
     }
     for (name, value) in facts.into_iter().filter(|(_, value)| !matches!(value, Cell::Empty)) {
         sheet.add([Cell::Text(&name), value])?;

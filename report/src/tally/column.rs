@@ -16,6 +16,7 @@ pub struct ColumnTally {
     kind: Kind,
     /// It is the measure or the date, so the summary needs its values.
     chosen: bool,
+    from_1904: bool,
     pub seen: Seen,
     /// Cells that fit a number or date column.
     pub values: u64,
@@ -123,6 +124,7 @@ impl ColumnTally {
             index,
             kind,
             chosen,
+            from_1904: false,
             seen: Seen::default(),
             values: 0,
             misfits: Found::default(),
@@ -149,6 +151,7 @@ impl ColumnTally {
 
     pub fn add(&mut self, batch: &Batch, rows: &[Row], parsed: &mut Parsed) {
         parsed.keys.clear();
+        self.from_1904 = batch.from_1904;
         // The same call three times, so that each kind gets a loop without the others' code.
         match self.kind {
             Kind::Text => self.add_as(Kind::Text, batch, rows, parsed),
@@ -207,7 +210,7 @@ impl ColumnTally {
                 amount.map(|(float, _)| float.to_bits())
             }
             Kind::Date { order, numbers } => {
-                let serial = amount.filter(|_| numbers).and_then(|(float, _)| Day::from_number(float));
+                let serial = amount.filter(|_| numbers).and_then(|(float, _)| Day::from_number(float, self.from_1904));
                 let day = serial.or(dates[order as usize]);
                 if self.chosen {
                     parsed.days.push(day);

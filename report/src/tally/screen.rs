@@ -82,7 +82,7 @@ impl<'a> Rules<'a> {
     /// A ruled line, or one like `Exported by:, Finance` under a wider table. `first` is in `column`.
     #[inline]
     fn is_detail(&self, batch: &Batch, row: Row, column: usize, first: &[u8]) -> bool {
-        if matches!(first, [b'-' | b'=' | b':', b'-' | b'=', ..]) {
+        if matches!(first, [b'-'] | [b'-' | b'=' | b':', b'-' | b'=', ..]) && self.named.len() > 1 {
             return batch.filled(row).all(|(_, cell)| cell.iter().all(|byte| b"-=:+".contains(byte)));
         }
         (first.ends_with(b":") || self.is_typed(column))
@@ -99,7 +99,7 @@ impl<'a> Rules<'a> {
             match batch.value(row, column) {
                 Value::Text if self.is_typed(column) => {
                     in_typed += 1;
-                    unit_like |= matches!(cell[0], b'(' | b'[') || number::parse(&[b"1 ", cell].concat()).is_some();
+                    unit_like |= number::is_unit(cell);
                 }
                 Value::Text => in_text += 1,
                 value if value.is_typed() => return false,

@@ -49,13 +49,14 @@ impl Day {
     }
 
     /// The date that a number stands for: a year, a spreadsheet serial, `20240131`, or Unix time in UTC.
-    pub fn from_number(number: f64) -> Option<Self> {
+    pub fn from_number(number: f64, from_1904: bool) -> Option<Self> {
         let after = |epoch: Date, days: u64| {
             let date = epoch.checked_add((days as i64).days()).ok()?;
             Self::new(date.year() as u32, date.month() as u32, date.day() as u32)
         };
         match number as u64 {
             year @ 1700..2200 => Self::new(year as u32, 1, 1),
+            serial @ 10_000..80_000 if from_1904 => after(date(1904, 1, 1), serial),
             serial @ 10_000..80_000 => after(date(1899, 12, 30), serial),
             n @ 17_000_000..22_000_000 => Self::new(n as u32 / 10_000, n as u32 / 100 % 100, n as u32 % 100),
             seconds @ 600_000_000..4_000_000_000 => after(date(1970, 1, 1), seconds / 86_400),
@@ -103,6 +104,10 @@ fn is_time(mut rest: &[u8]) -> bool {
     }
     let hour = take(&mut rest, u8::is_ascii_digit);
     (1..=2).contains(&hour.len())
+        && rest.iter().all(|&byte| {
+            byte.is_ascii_alphanumeric()
+                || matches!(byte, b':' | b'.' | b' ' | b'+' | b'-' | b'/' | b'(' | b')' | 0x80..)
+        })
         && matches!(rest, [b':' | b'.' | b'h', b'0'..=b'5', b'0'..=b'9', ..] | [b' ', b'A' | b'P', b'M'])
 }
 

@@ -71,6 +71,11 @@ pub fn unit_name(unit: u8) -> &'static str {
     UNITS[usize::from(unit)]
 }
 
+/// Whether a cell on its own is a unit: `kg`, `EUR` or anything in brackets.
+pub fn is_unit(cell: &[u8]) -> bool {
+    matches!(cell, [b'(' | b'[', .., b')' | b']']) || UNITS[1..].iter().any(|unit| unit.as_bytes() == cell)
+}
+
 pub fn is_currency(unit: u8) -> bool {
     (1..PERCENT).contains(&unit)
 }

@@ -80,6 +80,8 @@ fn headers_of_other_shapes() {
     );
     assert_eq!(lines(&expect("Site,Weight\n,kg\nA,5\nB,6\n", 2, "11", &[]), "units"), [2]);
     assert_eq!(lines(&expect("Site,Amount\nA,5\n\nSite,Amount\nB,6\n", 2, "11", &[]), "Repeats"), [4]);
+    expect("Details,Values\nFund,Amount\nA,5\nB,6\n", 2, "11", &[]);
+    expect("Site,Amount\nname,EUR\nA,5\nB,6\n", 2, "11", &[]);
     expect("Site,Amount\nA,pending\nB,6\nC,5\n", 3, "11", &["not numbers"]);
 }
 

@@ -30,7 +30,13 @@ fn totals_come_in_other_places_and_languages() {
     expect("Order,Item,Amount\n1,A,5\n2,B,7\nTOTAL,,12\n", 2, "12", &[]);
     expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\n,,12\n", 2, "12", &["no label"]);
     expect("Area,Amount\nNorth,1\nSouth,2\nWest,4\nAll areas,7\n", 3, "7", &["no label"]);
+    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\nYhteensä,,12\n", 2, "12", &["no label"]);
     assert_eq!(report("Name,Team\nAda,A\nBo,A\nCy,B\nTotal,3\n").rows, 3);
+}
+
+#[test]
+fn a_group_that_sums_up_others_is_pointed_out() {
+    expect("Country,Amount\nChad,1\nWorld,9\nMali,2\n", 3, "12", &["“World” looks like a sum"]);
 }
 
 #[test]
