@@ -48,7 +48,8 @@ pub struct Oidc {
         long = "oidc-issuer",
         env = "REPORTQ_OIDC_ISSUER",
         value_name = "REPORTQ_OIDC_ISSUER",
-        requires = "oidc_client_id"
+        requires = "oidc_client_id",
+        value_parser = issuer
     )]
     pub issuer: Option<String>,
     /// ReportQ's id at the provider
@@ -134,6 +135,14 @@ fn origin(text: &str) -> Result<Url, String> {
     let bare = |url: &Url| url.as_str() == format!("{}/", url.origin().ascii_serialization());
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && bare(url));
     url.ok_or_else(|| "expected a URL with no path, such as https://reports.example.com".into())
+}
+
+/// Over plain HTTP, anyone on the way could hand us their own signing keys.
+fn issuer(text: &str) -> Result<String, String> {
+    let local =
+        |url: &Url| url.scheme() == "http" && matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    let url = Url::parse(text).ok().filter(|url| url.scheme() == "https" || local(url));
+    url.map(|_| text.to_owned()).ok_or_else(|| "expected an https: URL, or an http: URL on loopback".into())
 }
 
 fn size(text: &str) -> Result<u64, String> {

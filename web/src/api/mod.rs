@@ -1,11 +1,47 @@
-//! The JSON API.
+//! The JSON API. Each handler's annotation gives both its route and its part of `/openapi.json`.
+
+mod actions;
+mod health;
+mod jobs;
+mod queue;
+mod reports;
+mod results;
+mod spec;
 
 use std::sync::Arc;
 
-use axum::{Router, routing::get};
+use axum::Router;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::App;
 
+/// The extractor of what every handler shares.
+type Shared = axum::extract::State<Arc<App>>;
+
 pub fn routes() -> Router<Arc<App>> {
-    Router::new().route("/healthz", get(async || "ok"))
+    let api = OpenApiRouter::with_openapi(spec::head())
+        .routes(routes!(reports::upload_report))
+        .routes(routes!(reports::sample_report))
+        .routes(routes!(jobs::submit_job, jobs::list_jobs))
+        .routes(routes!(jobs::get_job, actions::delete_job))
+        .routes(routes!(jobs::get_message))
+        .routes(routes!(results::get_result))
+        .routes(routes!(results::get_file))
+        .routes(routes!(actions::cancel_job))
+        .routes(routes!(actions::replay_job))
+        .routes(routes!(actions::discard_job))
+        .routes(routes!(actions::job_actions))
+        .routes(routes!(actions::act_on_jobs, actions::queue_actions))
+        .routes(routes!(queue::get_stats))
+        .routes(routes!(queue::get_activity))
+        .routes(routes!(queue::list_workers))
+        .routes(routes!(queue::pause))
+        .routes(routes!(queue::resume))
+        .routes(routes!(queue::list_queues))
+        .routes(routes!(queue::list_poison))
+        .routes(routes!(queue::sync_poison))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz));
+    let (api, document) = api.split_for_parts();
+    api.route("/openapi.json", spec::serve(document))
 }

@@ -1,5 +1,6 @@
 //! Who is calling, and what they may do.
 
+mod oidc;
 mod seal;
 mod sign_in;
 mod token;

@@ -13,7 +13,7 @@ use reportq_shared::{digest, settings::LogFormat};
 use serde::Deserialize;
 
 use super::{
-    User,
+    User, oidc,
     seal::{cookie, set_cookie},
 };
 use crate::{App, Error, pages};
@@ -23,7 +23,11 @@ const CODE: &str = "code";
 const CODE_TERM: Duration = Duration::from_secs(15 * 60);
 
 pub fn routes() -> Router<Arc<App>> {
-    Router::new().route("/sign-in", get(by_link).post(by_token)).route("/sign-out", post(sign_out))
+    Router::new()
+        .route("/sign-in", get(by_link).post(by_token))
+        .route("/sign-in/oidc", get(oidc::begin))
+        .route(oidc::CALLBACK, get(oidc::finish))
+        .route("/sign-out", post(sign_out))
 }
 
 /// Prints where to sign in. With a provider the link has no code, so that reading the log makes nobody an operator.

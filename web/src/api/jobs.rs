@@ -1,0 +1,165 @@
+//! Submitting and reading jobs.
+
+use axum::{
+    Json,
+    extract::{FromRequestParts, Path, State, rejection::JsonRejection},
+    http::{StatusCode, header::LOCATION, request::Parts},
+    response::{IntoResponse, Response},
+};
+use axum_extra::extract::Query;
+use reportq_shared::{
+    Time,
+    job::{self, Job},
+    message,
+    store::{Filter, Page},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Shared;
+use crate::{Error, auth::User, edge, submit};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"kind": "probe", "params": {"sleep_ms": 10}})))]
+pub struct Submit {
+    kind: String,
+    /// What the kind takes.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    params: Map<String, Value>,
+    /// The job does not start before this time.
+    run_at: Option<Time>,
+}
+
+/// Submit a job
+#[utoipa::path(post, path = "/api/jobs", tag = "jobs", params(Idempotency), request_body = Submit, responses(Accepted))]
+pub async fn submit_job(
+    State(app): Shared,
+    user: User,
+    Idempotency { key }: Idempotency,
+    request: Result<Json<Submit>, JsonRejection>,
+) -> Result<Accepted, Error> {
+    let Json(Submit { kind, params, run_at }) = request.map_err(|refusal| match refusal.body_text() {
+        text if text.contains("recursion limit exceeded") => submit::too_deep(),
+        text => Error::new(refusal.status(), text),
+    })?;
+    submit::job(&app, &user, &kind, params.into(), run_at, key.as_deref()).await.map(Accepted)
+}
+
+/// The job is on disk
+#[derive(utoipa::IntoResponses)]
+#[response(status = 202, headers(("Location" = String, description = "The job's address")))]
+pub struct Accepted(pub Job);
+
+impl IntoResponse for Accepted {
+    fn into_response(self) -> Response {
+        (StatusCode::ACCEPTED, [(LOCATION, ["/api/jobs/", &self.0.id].concat())], Json(self.0)).into_response()
+    }
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+pub struct Idempotency {
+    /// The same key with the same content gives the same job. With other content it is refused.
+    #[param(rename = "Idempotency-Key", nullable = false, pattern = "^[!-~]([ -~]{0,253}[!-~])?$")]
+    pub key: Option<String>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Idempotency {
+    type Rejection = Error;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Error> {
+        let key = edge::text(&request.headers, "idempotency-key");
+        if key.is_some_and(|key| !(1..=255).contains(&key.len()) || key.contains('\t')) {
+            return Err(Error::new(
+                StatusCode::BAD_REQUEST,
+                "An Idempotency-Key is 1 to 255 printable ASCII characters.",
+            ));
+        }
+        Ok(Self { key: key.map(str::to_owned) })
+    }
+}
+
+/// Every field that is set must match.
+#[derive(Deserialize, IntoParams, ToSchema)]
+#[into_params(parameter_in = Query)]
+pub struct Matching {
+    /// `failed` is the poison queue.
+    #[param(inline)]
+    state: Option<job::State>,
+    kind: Option<String>,
+    /// Text in the id, the file's name, the params or the error, in any case.
+    #[param(max_length = 1000)]
+    #[schema(max_length = 1000)]
+    q: Option<String>,
+    /// A poison group.
+    cause: Option<String>,
+}
+
+impl Matching {
+    pub fn filter(self, user: &User) -> Result<Filter, Error> {
+        let Self { state, kind, q, cause } = self;
+        if q.as_ref().is_some_and(|q| q.chars().count() > 1000) {
+            return Err(Error::invalid("q is over the limit of 1000 characters."));
+        }
+        Ok(Filter { state, kind, q, cause, owner: user.owner().map(str::to_owned) })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    #[param(minimum = 1, maximum = 500, default = 50)]
+    limit: Option<usize>,
+    /// The previous page's `next_cursor`.
+    cursor: Option<i64>,
+}
+
+/// List jobs, newest first
+#[utoipa::path(get, path = "/api/jobs", tag = "jobs", params(Matching, Paging), responses((status = 200, description = "One page", body = Page)))]
+pub async fn list_jobs(
+    State(app): Shared,
+    user: User,
+    Query(matching): Query<Matching>,
+    Query(Paging { limit, cursor }): Query<Paging>,
+) -> Result<Json<Page>, Error> {
+    let limit = Some(limit.unwrap_or(50)).filter(|limit| (1..=500).contains(limit));
+    let limit = limit.ok_or_else(|| Error::invalid("limit must be from 1 to 500."))?;
+    Ok(Json(app.services.store.list(&matching.filter(&user)?, limit, cursor).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct Id {
+    #[param(pattern = "^[A-Za-z0-9_-]{1,64}$")]
+    pub id: String,
+}
+
+/// Read a job
+#[utoipa::path(get, path = "/api/jobs/{id}", tag = "jobs", params(Id), responses((status = 200, description = "The job", body = Job)))]
+pub async fn get_job(State(app): Shared, user: User, Path(Id { id }): Path<Id>) -> Result<Json<Job>, Error> {
+    user.job(&app, &id).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Message {
+    /// As it is on the queue.
+    text: String,
+    /// With its Base64 undone. Null when it is neither Base64 nor JSON.
+    decoded: Option<String>,
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self { decoded: message::unwrap(&text).ok(), text }
+    }
+}
+
+/// Read a job's message
+#[utoipa::path(get, path = "/api/jobs/{id}/message", tag = "jobs", params(Id), responses((status = 200, description = "The message", body = Message)))]
+pub async fn get_message(State(app): Shared, user: User, Path(Id { id }): Path<Id>) -> Result<Json<Message>, Error> {
+    user.job(&app, &id).await?;
+    Ok(Json(app.services.store.message_text(&id).await?.unwrap_or_default().into()))
+}
