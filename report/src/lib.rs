@@ -5,6 +5,7 @@
 //! becomes a [`Report`] (`build`), which gives the page and the downloads (`render`).
 
 mod build;
+mod choices;
 mod error;
 pub mod limits;
 mod model;
@@ -17,6 +18,7 @@ mod value;
 
 use std::path::Path;
 
+pub use choices::{Choices, position};
 pub use error::Error;
 pub use model::*;
 pub use options::{NONE, Options};

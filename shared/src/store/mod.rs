@@ -12,6 +12,7 @@ mod expiry;
 mod facts;
 mod finish;
 mod list;
+mod marks;
 mod outbox;
 mod overview;
 mod poison;

@@ -1,32 +1,93 @@
-//! The pages.
+//! The pages. Each is a plain document with plain forms; `live` lets a script keep it up to date.
 
-use std::sync::Arc;
+mod actions;
+mod assets;
+mod chart;
+mod frame;
+mod job;
+mod jobs;
+mod live;
+mod marks;
+mod overview;
+mod poison;
+mod probes;
+mod queues;
+mod report;
+mod show;
+mod snapshots;
+mod workers;
+
+use std::{sync::Arc, time::Duration};
 
 use askama::Template;
+use askama_web::WebTemplate;
 use axum::{
     Router,
     http::StatusCode,
-    response::{Html, IntoResponse, Response},
-    routing::get,
+    response::{IntoResponse, Response},
+    routing::{get, post},
 };
-use reportq_shared::Services;
+use reportq_shared::{
+    Services,
+    store::{Activity, Deed, Filter, Page, PoisonGroup, Stats, Worker},
+};
 
-use crate::{App, auth::User};
+use self::{marks::Marks, snapshots::Snapshots};
+use crate::App;
 
-pub struct State;
+pub fn routes() -> Router<Arc<App>> {
+    Router::new()
+        .merge(report::routes())
+        .route("/dashboard", get(overview::page))
+        .route("/jobs", get(jobs::page).post(actions::act))
+        .route("/jobs/{id}", get(job::page).post(actions::act))
+        .route("/poison", get(poison::page).post(actions::act))
+        .route("/poison/sync", post(poison::sync))
+        .route("/workers", get(workers::page))
+        .route("/workers/pause", post(workers::pause))
+        .route("/workers/resume", post(workers::resume))
+        .route("/queues", get(queues::page))
+        .route("/probes", post(probes::submit))
+        .route("/assets/{name}", get(assets::serve))
+}
+
+/// What open pages share, so that many cost the database about what one does.
+pub struct State {
+    marks: Arc<Marks>,
+    stats: Snapshots<(), Stats>,
+    activity: Snapshots<overview::Range, Vec<Activity>>,
+    lists: Snapshots<(Filter, usize, Option<i64>), Page>,
+    /// By the owner who asks, the job's id and its mark.
+    jobs: Snapshots<(Option<String>, String, String), job::Story>,
+    groups: Snapshots<(), Vec<PoisonGroup>>,
+    texts: Snapshots<String, Option<String>>,
+    workers: Snapshots<(), Vec<Worker>>,
+    deeds: Snapshots<(), Vec<Deed>>,
+    front: Snapshots<(), queues::Front>,
+    neighbours: Snapshots<(), queues::Neighbours>,
+}
 
 impl State {
-    pub fn new(_services: &Services) -> Self {
-        Self
+    pub fn new(services: &Services) -> Self {
+        Self {
+            marks: Marks::start(services.store.clone()),
+            stats: Snapshots::new(live::TICK),
+            activity: Snapshots::new(live::TICK),
+            lists: Snapshots::new(live::TICK),
+            jobs: Snapshots::new(live::TICK),
+            groups: Snapshots::new(live::TICK),
+            texts: Snapshots::new(Duration::from_secs(60)),
+            workers: Snapshots::new(live::TICK),
+            deeds: Snapshots::new(live::TICK),
+            // Azure bills each request.
+            front: Snapshots::new(Duration::from_secs(2)),
+            neighbours: Snapshots::new(Duration::from_secs(10)),
+        }
     }
 }
 
-pub fn routes() -> Router<Arc<App>> {
-    Router::new().route("/", get(async |_: User| Html("<h1>ReportQ</h1>")))
-}
-
-#[derive(Template, askama_web::WebTemplate)]
-#[template(ext = "html", source = "<h1>{{ status }}</h1><p>{{ detail }}</p>")]
+#[derive(Template, WebTemplate)]
+#[template(path = "error.html")]
 struct ErrorPage<'a> {
     status: StatusCode,
     detail: &'a str,
@@ -36,13 +97,8 @@ pub fn error_page(status: StatusCode, detail: &str) -> Response {
     (status, ErrorPage { status, detail }).into_response()
 }
 
-#[derive(Template, askama_web::WebTemplate)]
-#[template(
-    ext = "html",
-    source = r#"<p>{{ error.unwrap_or_default() }}</p><form method="post" action="/sign-in">
-<input type="password" name="token"><input type="hidden" name="next" value="{{ next }}"><button>Sign in</button></form>
-{% if oidc %}<a href="/sign-in/oidc?next={{ next|urlencode_strict }}">Sign in with your account</a>{% endif %}"#
-)]
+#[derive(Template, WebTemplate)]
+#[template(path = "sign_in.html")]
 struct SignInPage<'a> {
     next: &'a str,
     error: Option<&'a str>,

@@ -1,0 +1,118 @@
+//! `/jobs/{id}`: one job, and everything that happened to it.
+
+use askama::Template;
+use axum::{extract::Path, response::Response};
+use reportq_shared::{
+    Time,
+    job::{Action, Job, Outcome, State},
+    message,
+    store::Deed,
+};
+
+use super::{assets, frame::Frame, live::Visit, report, show};
+use crate::Error;
+
+pub struct Story {
+    job: Job,
+    deeds: Vec<Deed>,
+    /// The text of its message.
+    text: String,
+}
+
+/// A step on the timeline.
+#[derive(Default)]
+struct Step {
+    at: Time,
+    /// A state's or an outcome's word, for its colour.
+    tone: &'static str,
+    title: String,
+    detail: String,
+    error: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "job.html")]
+struct JobPage<'a> {
+    frame: Frame,
+    job: &'a Job,
+    /// What the job's kind shows before everything else, as HTML.
+    view: Option<String>,
+    actions: Vec<Action>,
+    /// When a queued job is due, unless it already is.
+    due: Option<Time>,
+    timeline: Vec<Step>,
+    text: &'a str,
+    decoded: Result<String, String>,
+}
+
+pub async fn page(mut visit: Visit, Path(id): Path<String>) -> Result<Response, Error> {
+    visit.mark = visit.streaming.then(|| visit.app.pages.marks.watch(&id));
+    visit.live(id, render).await
+}
+
+async fn render(visit: Visit, id: String) -> Result<String, Error> {
+    let Visit { app, user, .. } = &visit;
+    let read = async {
+        let store = &app.services.store;
+        let job = user.job(app, &id).await?;
+        let (deeds, text) = tokio::try_join!(store.deeds(Some(&id)), store.message_text(&id))?;
+        Ok::<_, Error>(Story { job, deeds, text: text.unwrap_or_default() })
+    };
+    let mark = visit.mark.as_ref().map(|mark| mark.borrow().clone()).unwrap_or_default();
+    let key = (user.owner().map(Into::into), id.clone(), mark);
+    let (frame, story) = tokio::try_join!(visit.frame(), app.pages.jobs.get(key, visit.streaming, read))?;
+    let job = &story.job;
+    let view = report::view(&visit, job).await;
+    let page = JobPage {
+        job,
+        view,
+        actions: Action::ALL
+            .iter()
+            .copied()
+            .filter(|action| frame.operates && action.states().contains(&job.state))
+            .collect(),
+        due: job.run_at.filter(|due| *due > Time::now()),
+        timeline: story.timeline(),
+        text: &story.text,
+        decoded: message::unwrap(&story.text),
+        frame,
+    };
+    Ok(page.to_string())
+}
+
+impl Story {
+    /// Oldest first.
+    fn timeline(&self) -> Vec<Step> {
+        let job = &self.job;
+        let attempts = job.attempts.iter().map(|attempt| {
+            let length = show::span(attempt.finished_at.unwrap_or_else(Time::now).since(attempt.started_at));
+            Step {
+                at: attempt.started_at,
+                tone: attempt.outcome.map_or("running", Outcome::as_str),
+                title: format!("Attempt {} {}", attempt.number, attempt.outcome.map_or("is running", Outcome::as_str)),
+                detail: format!("{length} on {}", attempt.worker),
+                error: attempt.error.clone(),
+            }
+        });
+        let deeds = self.deeds.iter().rev().map(|deed| {
+            let done = deed.action.parse().map_or(deed.action.as_str(), |action| show::past(&action));
+            Step { at: deed.at, title: format!("{done} by {}", deed.who), ..Step::default() }
+        });
+        let mut steps: Vec<Step> = deeds.chain(attempts).collect();
+        steps.sort_by_key(|step| step.at);
+
+        let waited = job.attempts.first().map(|first| show::span(first.started_at.since(job.created_at)));
+        let detail = waited.map(|waited| format!("Waited {waited}")).unwrap_or_default();
+        steps.insert(0, Step { at: job.created_at, title: "Submitted".into(), detail, ..Step::default() });
+        if let Some(at) = job.finished_at {
+            let title = match job.state {
+                State::Failed => "Moved to the poison queue",
+                State::Succeeded => "Finished",
+                _ => "Ended",
+            };
+            let detail = format!("{} after it was submitted", show::span(at.since(job.created_at)));
+            steps.push(Step { at, tone: job.state.as_str(), title: title.into(), detail, error: None });
+        }
+        steps
+    }
+}

@@ -1,0 +1,95 @@
+//! `/jobs`: the list, with its filters in the URL.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::{extract::Query, response::Response};
+use reportq_shared::{
+    job::{Action, State},
+    store::{Filter, Page},
+};
+use serde::Deserialize;
+
+use super::{assets, frame::Frame, live::Visit, show};
+use crate::Error;
+
+const ROWS: usize = 50;
+const LONGEST_SEARCH: usize = 500;
+
+/// A form sends the fields that are not set as empty ones.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    pub state: String,
+    pub kind: String,
+    pub q: String,
+    pub cause: String,
+    cursor: Option<i64>,
+}
+
+impl Search {
+    pub fn filter(&self) -> Result<Filter, Error> {
+        let set = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        if self.q.chars().count() > LONGEST_SEARCH {
+            return Err(Error::invalid(format!("The search is over the limit of {LONGEST_SEARCH} characters.")));
+        }
+        let state = set(&self.state).map(|word| word.parse()).transpose();
+        let state = state.map_err(|why| Error::invalid(format!("There is no such state: {why}.")))?;
+        Ok(Filter { state, kind: set(&self.kind), q: set(&self.q), cause: set(&self.cause), owner: None })
+    }
+
+    /// Whether more than the state narrows the list, so that the counts by state do not apply.
+    pub fn is_narrow(&self) -> bool {
+        !(self.kind.is_empty() && self.q.is_empty() && self.cause.is_empty())
+    }
+
+    /// The list's first page, with `field` set to `value`.
+    pub fn link(&self, field: &str, value: &str) -> String {
+        let kept = [("state", &*self.state), ("kind", &self.kind), ("q", &self.q), ("cause", &self.cause)];
+        let fields = kept.into_iter().filter(|(name, _)| *name != field).chain([(field, value)]);
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        let query = query.extend_pairs(fields.filter(|(_, value)| !value.is_empty())).finish();
+        if query.is_empty() { "/jobs".into() } else { format!("/jobs?{query}") }
+    }
+}
+
+impl Visit {
+    /// A page of the jobs that match, of those that the user may see.
+    pub async fn list(&self, filter: Filter, rows: usize, cursor: Option<i64>) -> Result<Arc<Page>, Error> {
+        let filter = Filter { owner: self.user.owner().map(Into::into), ..filter };
+        let read = self.app.services.store.list(&filter, rows, cursor);
+        self.app.pages.lists.get((filter.clone(), rows, cursor), self.streaming, read).await
+    }
+}
+
+#[derive(Template)]
+#[template(path = "jobs.html")]
+struct Jobs {
+    frame: Frame,
+    search: Search,
+    /// Each state's word, and its count where that applies.
+    tabs: Vec<(&'static str, Option<i64>)>,
+    kinds: Vec<String>,
+    actions: Vec<Action>,
+    page: Arc<Page>,
+}
+
+pub async fn page(visit: Visit, Query(search): Query<Search>) -> Result<Response, Error> {
+    visit.live(search, render).await
+}
+
+async fn render(visit: Visit, search: Search) -> Result<String, Error> {
+    let filter = search.filter()?;
+    let applies = |action: &Action| filter.state.is_none_or(|state| action.states().contains(&state));
+    let actions = Action::ALL.iter().copied().filter(applies).collect();
+    let (frame, page) = tokio::try_join!(visit.frame(), visit.list(filter, ROWS, search.cursor))?;
+
+    let counted = frame.views && !search.is_narrow();
+    let tabs = State::ALL.iter().map(|&state| (state.as_str(), counted.then(|| frame.stats.jobs.of(state)))).collect();
+    let mut kinds: Vec<String> = visit.app.registry.kinds().into_iter().map(Into::into).collect();
+    kinds.extend(frame.stats.kinds.iter().filter(|_| frame.views).cloned());
+    kinds.extend(Some(search.kind.clone()).filter(|kind| !kind.is_empty()));
+    kinds.sort();
+    kinds.dedup();
+    Ok(Jobs { frame, search, tabs, kinds, actions, page }.to_string())
+}

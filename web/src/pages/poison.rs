@@ -1,0 +1,65 @@
+//! `/poison`: the failed jobs, by cause.
+
+use std::{collections::HashMap, sync::Arc};
+
+use askama::Template;
+use axum::response::{Redirect, Response};
+use reportq_shared::{
+    job::State,
+    message::UNDECODABLE,
+    poison::Synced,
+    store::{Filter, Page, PoisonGroup},
+};
+
+use super::{assets, frame::Frame, live::Visit, show};
+use crate::Error;
+
+const GROUPS: usize = 50;
+const LATEST: usize = 10;
+
+#[derive(Template)]
+#[template(path = "poison.html")]
+struct Poison<'a> {
+    frame: Frame,
+    queue: &'a str,
+    groups: &'a [PoisonGroup],
+    latest: &'a Page,
+    /// The start of each undecodable message, by its job's id.
+    texts: HashMap<String, String>,
+}
+
+impl Visit {
+    /// The largest groups.
+    pub async fn groups(&self) -> Result<Arc<Vec<PoisonGroup>>, Error> {
+        self.app.pages.groups.get((), self.streaming, self.app.services.store.poison_groups(GROUPS)).await
+    }
+}
+
+pub async fn page(visit: Visit) -> Result<Response, Error> {
+    visit.user.require_viewer()?;
+    visit.live((), render).await
+}
+
+async fn render(visit: Visit, (): ()) -> Result<String, Error> {
+    let app = &visit.app;
+    let failed = Filter { state: Some(State::Failed), ..Filter::default() };
+    let (frame, groups, latest) = tokio::try_join!(visit.frame(), visit.groups(), visit.list(failed, LATEST, None))?;
+    let mut shown: Vec<_> = groups.iter().map(|group| (&group.job_id, &group.kind)).collect();
+    shown.extend(latest.jobs.iter().map(|job| (&job.id, &job.kind)));
+    let mut texts = HashMap::new();
+    for (id, kind) in shown {
+        if kind == UNDECODABLE {
+            let text = app.pages.texts.get(id.clone(), true, app.services.store.message_text(id)).await?;
+            texts.insert(id.clone(), show::clip(text.as_deref().unwrap_or_default(), 400));
+        }
+    }
+    Ok(Poison { frame, queue: app.services.poison.name(), groups: &groups, latest: &latest, texts }.to_string())
+}
+
+pub async fn sync(Visit { app, user, .. }: Visit) -> Result<Redirect, Error> {
+    user.require_operator()?;
+    let synced = reportq_shared::poison::sync(&app.services, app.settings.worker.default_kind.as_deref()).await;
+    let Synced { imported, removed, restored } = synced.map_err(|error| Error::unavailable("poison queue", error))?;
+    app.services.store.record("sync", &user.name).await?;
+    Ok(Redirect::to(&format!("/poison?done=sync.{imported}.{removed}.{restored}")))
+}

@@ -1,0 +1,120 @@
+//! `/queues`: what the queue itself can show, beside what the database knows.
+
+use std::{sync::Arc, time::Duration};
+
+use askama::Template;
+use axum::response::Response;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reportq_shared::{
+    message,
+    queue::{self, QueueError, Received},
+};
+use tokio::time::timeout;
+
+use super::{assets, frame::Frame, live::Visit, show};
+use crate::Error;
+
+/// A page that is being loaded waits this long for the queue. Its stream fills in what came later.
+const SOON: Duration = Duration::from_millis(60);
+const PATIENCE: Duration = Duration::from_secs(10);
+
+const EXAMPLE: &str = r#"{"kind":"probe","params":{"sleep_ms":5000}}"#;
+
+/// Each part is read on its own, because each needs its own permission. An error says why it is missing.
+pub struct Front {
+    depth: Result<i64, String>,
+    poison_depth: Result<i64, String>,
+    messages: Result<Vec<Peeked>, String>,
+}
+
+pub struct Neighbours {
+    depths: Result<Vec<(String, i64)>, String>,
+}
+
+struct Peeked {
+    message: Received,
+    job_id: Option<String>,
+    content: String,
+}
+
+#[derive(Template)]
+#[template(path = "queues.html")]
+struct Queues<'a> {
+    frame: Frame,
+    queue: &'a str,
+    poison: &'a str,
+    on_azure: bool,
+    front: Option<Arc<Front>>,
+    neighbours: Option<Arc<Neighbours>>,
+    url: String,
+    example: String,
+}
+
+pub async fn page(visit: Visit) -> Result<Response, Error> {
+    visit.user.require_viewer()?;
+    visit.live((), render).await
+}
+
+async fn render(visit: Visit, (): ()) -> Result<String, Error> {
+    let (frame, front, neighbours) =
+        tokio::join!(visit.frame(), soon(&visit, front(visit.clone())), soon(&visit, neighbours(visit.clone())));
+    let services = &visit.app.services;
+    let page = Queues {
+        frame: frame?,
+        queue: services.queue.name(),
+        poison: services.poison.name(),
+        on_azure: services.queue.traits().billed,
+        front,
+        neighbours,
+        url: visit.app.settings.web.url(),
+        example: BASE64_STANDARD.encode(EXAMPLE),
+    };
+    Ok(page.to_string())
+}
+
+/// `read` goes on when the page stops waiting, so that the next to ask finds its snapshot.
+async fn soon<T: Send + 'static>(
+    visit: &Visit,
+    read: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Option<T> {
+    timeout(if visit.streaming { 2 * PATIENCE } else { SOON }, tokio::spawn(read)).await.ok()?.ok()?.ok()
+}
+
+async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
+    let read = async {
+        let (queue, poison) = (&app.services.queue, &app.services.poison);
+        let (depth, poison_depth, messages) = tokio::join!(ask(queue.depth()), ask(poison.depth()), ask(queue.peek()));
+        Ok::<_, Error>(Front {
+            depth: depth.map(|depth| depth as i64),
+            poison_depth: poison_depth.map(|depth| depth as i64),
+            messages: messages.map(|messages| messages.into_iter().map(Peeked::from).collect()),
+        })
+    };
+    app.pages.front.get((), true, read).await
+}
+
+async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> {
+    let read = async {
+        let queues = ask(app.services.queue.neighbours()).await;
+        let depths = queues.map(|queues| queues.into_iter().map(|(name, depth)| (name, depth as i64)).collect());
+        Ok::<_, Error>(Neighbours { depths })
+    };
+    app.pages.neighbours.get((), true, read).await
+}
+
+async fn ask<T>(request: impl Future<Output = queue::Result<T>>) -> Result<T, String> {
+    match timeout(PATIENCE, request).await {
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(QueueError::Denied(why))) => Err(format!("ReportQ may not read this, and runs jobs without it: {why}")),
+        Ok(Err(error)) => Err(format!("This cannot be shown, because {error}")),
+        Err(_) => Err("The queue did not answer in time.".into()),
+    }
+}
+
+impl From<Received> for Peeked {
+    fn from(message: Received) -> Self {
+        let job_id = message::decode(&message.text, None).ok().and_then(|decoded| decoded.id);
+        let content = show::clip(message::unwrap(&message.text).as_deref().unwrap_or(&message.text), 240);
+        Self { message, job_id, content }
+    }
+}

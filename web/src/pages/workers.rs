@@ -1,0 +1,49 @@
+//! `/workers`: who is running what, and the queue's pause switch.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::response::{Redirect, Response};
+use reportq_shared::store::{Deed, Worker};
+
+use super::{assets, frame::Frame, live::Visit, show};
+use crate::Error;
+
+#[derive(Template)]
+#[template(path = "workers.html")]
+struct Workers {
+    frame: Frame,
+    workers: Arc<Vec<Worker>>,
+    deeds: Arc<Vec<Deed>>,
+}
+
+impl Visit {
+    pub async fn workers(&self) -> Result<Arc<Vec<Worker>>, Error> {
+        self.app.pages.workers.get((), self.streaming, self.app.services.store.workers()).await
+    }
+}
+
+pub async fn page(visit: Visit) -> Result<Response, Error> {
+    visit.user.require_viewer()?;
+    visit.live((), render).await
+}
+
+async fn render(visit: Visit, (): ()) -> Result<String, Error> {
+    let deeds = visit.app.pages.deeds.get((), visit.streaming, visit.app.services.store.deeds(None));
+    let (frame, workers, deeds) = tokio::try_join!(visit.frame(), visit.workers(), deeds)?;
+    Ok(Workers { frame, workers, deeds }.to_string())
+}
+
+pub async fn pause(visit: Visit) -> Result<Redirect, Error> {
+    set_paused(visit, true).await
+}
+
+pub async fn resume(visit: Visit) -> Result<Redirect, Error> {
+    set_paused(visit, false).await
+}
+
+async fn set_paused(Visit { app, user, .. }: Visit, paused: bool) -> Result<Redirect, Error> {
+    user.require_operator()?;
+    app.services.store.set_paused(paused, &user.name).await?;
+    Ok(Redirect::to("/workers"))
+}
