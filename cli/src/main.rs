@@ -1,10 +1,7 @@
 //! The `reportq` command.
 
-<<<<<<< HEAD
 mod doctor;
-=======
 mod report;
->>>>>>> 42d0250 (Add reportq report, and read more of the tables people have)
 mod up;
 
 use std::process::ExitCode;
@@ -30,13 +27,10 @@ enum Command {
     Web(Settings),
     /// Start one worker alone
     Worker(Settings),
-<<<<<<< HEAD
     /// Try every configured service and permission, and say what to change
     Doctor(doctor::Args),
-=======
     /// Make the report of a file here, with no server
     Report(report::Args),
->>>>>>> 42d0250 (Add reportq report, and read more of the tables people have)
 }
 
 fn main() -> ExitCode {
