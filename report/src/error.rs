@@ -42,8 +42,10 @@ pub enum Error {
     TextTooLarge,
     #[error("The workbook is too large: {part} is over the limit of {} MB unpacked.", count(limit / 1_000_000))]
     WorkbookTooLarge { part: &'static str, limit: u64 },
+    #[error("The workbook unpacks to more than the limit of {} times its size.", limits::EXPANSION)]
+    WorkbookExpands,
     #[error(
-        "Line {0} is longer than the limit of {mb} MB for a row or a cell. A quotation mark may be left open there.",
+        "Line {0} is longer than the limit of {mb} MB for a row or a cell. In a text file, look for an open quote.",
         mb = limits::ROW_BYTES / 1_000_000
     )]
     RowTooLong(u64),

@@ -12,5 +12,7 @@ pub const GROUPS: usize = 200_000;
 pub const GROUP_NAME_BYTES: usize = 8_000_000;
 /// Bytes in an XLSX workbook once it is unpacked.
 pub const UNPACKED_BYTES: u64 = 2_000_000_000;
+/// Times its packed size that a part of an XLSX may unpack to, if that is more than 50 MB. Real sheets stay far below.
+pub const EXPANSION: u64 = 100;
 /// Bytes in what is held in memory whole: an XLS file, or an XLSX file's shared text or styles.
 pub const LOADED_BYTES: u64 = 250_000_000;

@@ -72,7 +72,8 @@ pub fn group(name: &Name, column: &ColumnTally, kind: Kind, rows: u64, summing: 
     let unique = distinct * 10 > filled * 9;
     let length = column.bytes / filled.max(1);
     // Estimates are a little off, so stay well inside the limits.
-    let fits = distinct * 2 <= limits::GROUPS as u64 && distinct * length * 2 <= limits::GROUP_NAME_BYTES as u64;
+    let names = column.bytes.min(distinct * column.longest);
+    let fits = distinct * 2 <= limits::GROUPS as u64 && names * 2 <= limits::GROUP_NAME_BYTES as u64;
     let base = match kind {
         _ if distinct == 0 || !fits || (unique && !summing) => return None,
         Kind::Text if distinct == 1 => -90,

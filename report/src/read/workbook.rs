@@ -88,11 +88,12 @@ impl<'a> Workbook<'a> {
 /// Refuses, before anything is unpacked, an archive that is no workbook or is too large.
 fn check_archive(meter: &Meter) -> Result<(), Error> {
     let mut archive = zip::ZipArchive::new(BufReader::new(meter.open()?)).map_err(damaged)?;
-    let (mut unpacked, mut what) = (0u64, Some("a ZIP archive"));
+    let (mut unpacked, mut expands, mut what) = (0u64, false, Some("a ZIP archive"));
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
         unpacked = unpacked.saturating_add(part.size());
+        expands |= part.size() > part.compressed_size().saturating_mul(limits::EXPANSION).max(50_000_000);
         if part.size() > limits::LOADED_BYTES && (name.ends_with("sharedstrings.xml") || name.ends_with("styles.xml")) {
             return Err(Error::WorkbookTooLarge { part: "its shared text or styles", limit: limits::LOADED_BYTES });
         }
@@ -109,6 +110,7 @@ fn check_archive(meter: &Meter) -> Result<(), Error> {
         None if unpacked > limits::UNPACKED_BYTES => {
             Err(Error::WorkbookTooLarge { part: "its content", limit: limits::UNPACKED_BYTES })
         }
+        None if expands => Err(Error::WorkbookExpands),
         None => Ok(()),
     }
 }

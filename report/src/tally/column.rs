@@ -24,8 +24,9 @@ pub struct ColumnTally {
     /// Rows of the measure or the date that have no value.
     pub absent: Found,
     pub counter: Counter,
-    /// The length of a text column's cells together.
+    /// The length of a text column's cells together, and of the longest.
     pub bytes: u64,
+    pub longest: u64,
     /// Of the numbers, whatever the kind: the most decimal places, the ends and the approximate sum.
     pub scale: u32,
     pub low: (f64, Decimal),
@@ -131,6 +132,7 @@ impl ColumnTally {
             absent: Found::default(),
             counter: Counter::new(exact),
             bytes: 0,
+            longest: 0,
             scale: 0,
             low: (f64::INFINITY, Decimal::default()),
             high: (f64::NEG_INFINITY, Decimal::default()),
@@ -201,6 +203,7 @@ impl ColumnTally {
         let key = match kind {
             Kind::Text => {
                 self.bytes += cell.len() as u64;
+                self.longest = self.longest.max(cell.len() as u64);
                 return parsed.keys.push((!cell.is_empty()).then(|| text_key(cell)));
             }
             Kind::Number(_) => {

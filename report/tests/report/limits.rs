@@ -25,6 +25,8 @@ fn groups_are_limited_only_when_asked_for() {
     let table = (0..=limits::GROUPS).fold("Name,Amount\n".to_string(), |table, n| table + &format!("name {n},1\n"));
     assert!(refusal(&table, r#"{"group_by": "Name"}"#).contains("limit of 200,000 groups"));
     assert_eq!(report(&table).group_by, None);
+    let long_names: String = (0..9).map(|n| format!("{n}{},1\n", "x".repeat(1_000_000))).collect();
+    assert_eq!(report(format!("Name,Amount\n{}{long_names}", "a,1\nb,1\n".repeat(500))).group_by, None);
 }
 
 #[test]
@@ -43,8 +45,10 @@ fn a_workbook_is_refused_by_the_size_that_it_declares() {
     // The unpacked size stands 22 bytes before a part's name in the archive's directory.
     let name = b"xl/worksheets/sheet1.xml";
     let at = bytes.windows(name.len()).rposition(|window| window == name).unwrap() - 22;
-    bytes[at..at + 4].copy_from_slice(&3_000_000_000u32.to_le_bytes());
-    assert!(refusal(bytes, "{}").contains("limit of 2,000 MB unpacked"));
+    for (size, words) in [(3_000_000_000u32, "limit of 2,000 MB unpacked"), (600_000_000, "limit of 100 times")] {
+        bytes[at..at + 4].copy_from_slice(&size.to_le_bytes());
+        assert!(refusal(&bytes, "{}").contains(words));
+    }
 }
 
 #[test]
