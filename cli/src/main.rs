@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
         Command::Doctor(args) => doctor::run(&args),
         Command::Up(settings) => up::run(&settings),
-        Command::Report(args) => report::run(args),
+        Command::Report(args) => report::run(args).map(|()| ExitCode::SUCCESS),
     };
     done.unwrap_or_else(|error| {
         eprintln!("reportq: {error:#}");
