@@ -44,6 +44,11 @@ pub fn clip(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// The first sentence, and the rest.
+pub fn first_sentence(text: &str) -> (&str, &str) {
+    text.split_at(text.find(". ").map_or(text.len(), |end| end + 1))
+}
+
 pub fn past(action: &Action) -> &'static str {
     match action {
         Action::Cancel => "cancelled",
