@@ -1,12 +1,13 @@
 //! The `reportq` command.
 
+mod client;
 mod doctor;
 mod report;
 mod up;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use reportq_shared::Settings;
 
 /// Drop a table, get a report. With no command, starts web and one worker.
@@ -31,6 +32,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Make the report of a file here, with no server
     Report(report::Args),
+    #[command(flatten)]
+    Client(client::Command),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -39,6 +44,11 @@ fn main() -> ExitCode {
         Command::Web(settings) => return reportq_web::main(settings, reportq_jobs::registry()),
         Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
         Command::Doctor(args) => doctor::run(&args),
+        Command::Client(command) => return client::run(command),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "reportq", &mut std::io::stdout());
+            return ExitCode::SUCCESS;
+        }
         Command::Up(settings) => up::run(&settings),
         Command::Report(args) => report::run(args).map(|()| ExitCode::SUCCESS),
     };

@@ -8,7 +8,8 @@ use std::{io::IsTerminal, process::ExitCode};
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 pub use traces::{continue_trace, traceparent};
-use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing::{Level, Metadata};
+use tracing_subscriber::{Layer, filter::{FilterFn, LevelFilter, Targets}, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::{Services, Settings, settings::LogFormat, shutdown};
 
@@ -21,6 +22,12 @@ pub fn main<F>(
 where
     F: Future<Output = Result<()>> + Send + 'static,
 {
+    // What we write is private also in a data folder that someone else made.
+    // SAFETY: `umask` takes no pointer and cannot fail.
+    #[cfg(unix)]
+    unsafe {
+        libc::umask(0o077)
+    };
     let run = || -> Result<()> {
         let tracer = traces::provider(name)?;
         let logs = fmt::layer().with_writer(std::io::stderr);
@@ -57,8 +64,16 @@ where
     }
 }
 
-/// Libraries that log whole URLs, SAS signatures and all, stay silent at every level.
-fn log_filter(wanted: &str) -> Result<Targets> {
-    let silent = ["azure", "typespec", "object_store", "reqwest", "hyper", "sqlx"];
-    Ok(wanted.parse::<Targets>()?.with_targets(silent.map(|name| (name, tracing::level_filters::LevelFilter::OFF))))
+/// Libraries that log whole URLs, SAS signatures and all, stay silent whatever is wanted. Our spans stay on, so that
+/// a warning keeps its job's id.
+fn log_filter(wanted: &str) -> Result<FilterFn<impl Fn(&Metadata) -> bool + use<>>> {
+    const SILENT: [&str; 7] = ["azure", "typespec", "object_store", "reqwest", "hyper", "h2", "sqlx"];
+    let wanted: Targets = wanted.parse()?;
+    let finest = wanted.iter().map(|(_, level)| level).chain(wanted.default_level()).fold(LevelFilter::INFO, Ord::max);
+    let shown = move |line: &Metadata| {
+        let (target, level) = (line.target(), line.level());
+        let our_span = line.is_span() && target.starts_with("reportq") && *level <= Level::INFO;
+        our_span || (wanted.would_enable(target, level) && !SILENT.iter().any(|name| target.starts_with(name)))
+    };
+    Ok(FilterFn::new(shown).with_max_level_hint(finest))
 }

@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
-use axum::{Router, routing::get};
-use metrics::gauge;
+use axum::{Router, http::header::CONTENT_TYPE, routing::get};
+use metrics::{describe_counter, describe_gauge, describe_histogram, gauge};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tokio::net::TcpListener;
 
@@ -22,7 +22,17 @@ pub async fn listen(address: Option<SocketAddr>) -> Result<Option<Metrics>> {
     let listener = TcpListener::bind(address).await;
     let listener = listener
         .with_context(|| format!("cannot listen on {address}; set REPORTQ_METRICS_LISTEN to a free address"))?;
-    Ok(Some(Metrics { listener, recorded: PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()? }))
+    let recorded = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
+    describe_gauge!("reportq_jobs", "Stored jobs, by state");
+    describe_gauge!("reportq_oldest_due_seconds", "How long the oldest job that could run now has waited");
+    describe_gauge!("reportq_workers", "Workers that are alive");
+    describe_gauge!("reportq_paused", "1 while the queue is paused");
+    describe_gauge!("reportq_database_up", "0 when the other gauges could not be read, and so are stale");
+    describe_histogram!("reportq_waiting_seconds", "From a job falling due to its attempt starting");
+    describe_histogram!("reportq_running_seconds", "The length of an attempt");
+    describe_counter!("reportq_attempts_total", "Attempts that ended, by outcome");
+    describe_counter!("reportq_queue_requests_total", "Requests to the queue, by operation and result");
+    Ok(Some(Metrics { listener, recorded }))
 }
 
 impl Metrics {
@@ -30,7 +40,7 @@ impl Metrics {
         let recorded = self.recorded.clone();
         let scrape = async move || {
             read_gauges(&store).await;
-            recorded.render()
+            ([(CONTENT_TYPE, "text/plain; version=0.0.4")], recorded.render())
         };
         let routes = Router::new().route("/metrics", get(scrape)).route("/healthz", get(async || "ok"));
         // Histograms keep each sample until this folds it into its bucket.

@@ -1,0 +1,85 @@
+//! The HTTP API, its defences and its clients, against the real processes.
+
+mod browsers;
+mod clients;
+mod jobs;
+mod limits;
+mod openapi;
+mod outages;
+mod provider;
+mod roles;
+mod secrets;
+mod uploads;
+mod watching;
+
+use std::path::Path;
+
+use reportq_testkit::App;
+use reqwest::{
+    Method, RequestBuilder, Response,
+    multipart::{Form, Part},
+};
+use serde_json::{Value, json};
+
+const SALES: &str = "Region,Amount\nNorth,10.50\nSouth,300.25\nNorth,4\n";
+
+fn file(content: impl Into<Vec<u8>>) -> Form {
+    Form::new().part("file", Part::bytes(content.into()).file_name("sales.csv"))
+}
+
+fn upload(app: &App, form: Form) -> RequestBuilder {
+    app.request(Method::POST, "/api/reports").multipart(form)
+}
+
+fn submit(app: &App, job: Value) -> RequestBuilder {
+    app.request(Method::POST, "/api/jobs").json(&job)
+}
+
+fn probe() -> Value {
+    json!({ "kind": "probe", "params": {} })
+}
+
+fn header<'a>(response: &'a Response, name: &str) -> &'a str {
+    response.headers().get(name).map_or("", |value| value.to_str().unwrap())
+}
+
+async fn expect(request: RequestBuilder, status: u16) -> Response {
+    let response = request.send().await.unwrap();
+    if response.status() != status {
+        panic!("{} gave {} and not {status}: {}", response.url().clone(), response.status(), response.text().await.unwrap());
+    }
+    response
+}
+
+async fn accepted(request: RequestBuilder) -> String {
+    expect(request, 202).await.json::<Value>().await.unwrap()["id"].as_str().unwrap().into()
+}
+
+/// Expects a problem document whose detail holds `words`.
+async fn refused(request: RequestBuilder, status: u16, words: &str) {
+    let response = expect(request, status).await;
+    assert_eq!(header(&response, "content-type"), "application/problem+json");
+    assert_eq!(response.headers().contains_key("retry-after"), matches!(status, 429 | 503));
+    let problem: Value = response.json().await.unwrap();
+    assert_eq!(problem["status"], status);
+    assert!(problem["detail"].as_str().unwrap().contains(words), "{problem} lacks {words:?}");
+}
+
+/// The files in the embedded file store, those half written included.
+fn stored_files(app: &App) -> usize {
+    fn count(path: &Path) -> usize {
+        let inside = |entries: std::fs::ReadDir| entries.flatten().map(|entry| count(&entry.path())).sum();
+        std::fs::read_dir(path).map_or(usize::from(path.is_file()), inside)
+    }
+    count(&app.data_dir().join("files"))
+}
+
+async fn stored_jobs(app: &App) -> usize {
+    app.get("/api/jobs").await["jobs"].as_array().unwrap().len()
+}
+
+/// The `name=value` of each cookie that a response sets.
+fn cookies(response: &Response) -> Vec<String> {
+    let set = response.headers().get_all("set-cookie").iter();
+    set.map(|cookie| cookie.to_str().unwrap().split(';').next().unwrap().to_owned()).collect()
+}

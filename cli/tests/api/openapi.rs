@@ -1,0 +1,20 @@
+//! `/openapi.json` against the API that it describes.
+
+use reportq_testkit::{Stack, TOKEN, on_every_stack, tools};
+
+use super::*;
+
+on_every_stack!(schemathesis_finds_no_failure);
+
+async fn schemathesis_finds_no_failure(stack: Stack) {
+    let Some(mut python) = tools::python_with("schemathesis==4.32.5") else { return };
+    let Some(app) = App::new(stack).await else { return };
+    let _running = (app.web().await, app.worker());
+    app.job_in(&app.upload("sales.csv", SALES, &[]).await, "succeeded").await;
+    app.job_in(&app.upload("empty.csv", "", &[]).await, "failed").await;
+    python.args(["-m", "schemathesis.cli", "run", &app.url("/openapi.json"), "--checks=all", "--seed=1"]);
+    python.args(["--max-examples=10", "--header", &format!("Authorization: Bearer {TOKEN}")]);
+    let output = python.current_dir(&app.home).env("PYTHONUTF8", "1").output().unwrap();
+    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && report.contains("passed"), "{report}");
+}
