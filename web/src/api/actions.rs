@@ -46,9 +46,7 @@ pub async fn delete_job(State(app): Shared, user: User, Path(Id { id }): Path<Id
 }
 
 async fn act(app: &App, user: &User, action: Action, id: &str) -> Result<(), Error> {
-    user.require_operator()?;
-    if app.services.act(action, &Target::Ids(vec![id.into()]), &user.name).await? > 0 {
-        tracing::info!(job.id = id, user = ?user.name, "{action}");
+    if act_on(app, user, action, &Target::Ids(vec![id.into()])).await? > 0 {
         return Ok(());
     }
     let state = user.job(app, id).await?.state;
@@ -90,14 +88,22 @@ pub struct Changed {
 /// Those whose state does not allow the action are passed over.
 #[utoipa::path(post, path = "/api/actions", tag = "actions", request_body = Order, responses((status = 200, description = "Done", body = Changed)))]
 pub async fn act_on_jobs(State(app): Shared, user: User, Json(order): Json<Order>) -> Result<Json<Changed>, Error> {
-    user.require_operator()?;
     let target = match order.jobs {
         Jobs::Ids(ids) => Target::Ids(ids),
         Jobs::Matching(matching) => Target::Matching(matching.fields.filter(&user)?),
     };
-    let changed = app.services.act(order.action, &target, &user.name).await?;
-    tracing::info!(jobs = changed, user = ?user.name, "{}", order.action);
-    Ok(Json(Changed { changed }))
+    Ok(Json(Changed { changed: act_on(&app, &user, order.action, &target).await? }))
+}
+
+/// Returns how many jobs changed.
+pub async fn act_on(app: &App, user: &User, action: Action, target: &Target) -> Result<usize, Error> {
+    user.require_operator()?;
+    let changed = app.services.act(action, target, &user.name).await?;
+    match target {
+        Target::Ids(ids) if ids.len() == 1 => tracing::info!(job.id = ids[0], changed, user = ?user.name, "{action}"),
+        _ => tracing::info!(changed, user = ?user.name, "{action}"),
+    }
+    Ok(changed)
 }
 
 /// List the latest 100 actions on a job

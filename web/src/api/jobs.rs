@@ -88,14 +88,14 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
 pub struct Matching {
     /// `failed` is the poison queue.
     #[param(inline)]
-    state: Option<job::State>,
-    kind: Option<String>,
+    pub state: Option<job::State>,
+    pub kind: Option<String>,
     /// Text in the id, the file's name, the params or the error, in any case.
     #[param(max_length = 1000)]
     #[schema(max_length = 1000)]
-    q: Option<String>,
+    pub q: Option<String>,
     /// A poison group.
-    cause: Option<String>,
+    pub cause: Option<String>,
 }
 
 impl Matching {

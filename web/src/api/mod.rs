@@ -1,9 +1,9 @@
 //! The JSON API. Each handler's annotation gives both its route and its part of `/openapi.json`.
 
-mod actions;
+pub mod actions;
 mod health;
-mod jobs;
-mod queue;
+pub mod jobs;
+pub mod queue;
 mod reports;
 mod results;
 mod spec;
