@@ -57,7 +57,14 @@ impl Api {
         let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
         let (url, http) = match url {
             Some(url) => (url, http),
-            None => (listen.parse().map_or(format!("http://{listen}"), Web::local_url).parse().context("bad REPORTQ_LISTEN")?, http.no_proxy()),
+            None => (
+                listen
+                    .parse()
+                    .map_or(format!("http://{listen}"), Web::local_url)
+                    .parse()
+                    .context("bad REPORTQ_LISTEN")?,
+                http.no_proxy(),
+            ),
         };
         anyhow::ensure!(url.scheme().starts_with("http"), "REPORTQ_URL must begin with http:// or https://");
         Ok(Self { http: http.build()?, url, token, json })

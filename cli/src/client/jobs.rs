@@ -100,7 +100,8 @@ pub async fn list(api: &Api, state: Option<State>, Listing { matching, limit }: 
     };
     api.print(&all, |all| {
         let more = if all.next_cursor.is_some() { "There are more: raise --limit." } else { "" };
-        titled(["ID", "KIND", "STATE", "CREATED", "ATTEMPTS", "FILE", "ERROR"], all.jobs.iter().map(row), "No jobs.") + more
+        titled(["ID", "KIND", "STATE", "CREATED", "ATTEMPTS", "FILE", "ERROR"], all.jobs.iter().map(row), "No jobs.")
+            + more
     })
 }
 

@@ -75,7 +75,8 @@ pub async fn run(api: &Api, args: Args) -> Result<()> {
         let result = job.result.as_ref().and_then(|result| result.as_object()).into_iter().flatten();
         let result = result.filter(|(_, value)| value.is_string() || value.is_number());
         let result = result.map(|(name, value)| [name.clone(), value.as_str().map_or(value.to_string(), Into::into)]);
-        let facts = [["id", &job.id], ["state", job.state.as_str()], ["page", api.url(&["jobs", &job.id]).as_str()]].map(|row| row.map(String::from));
+        let facts = [["id", &job.id], ["state", job.state.as_str()], ["page", api.url(&["jobs", &job.id]).as_str()]]
+            .map(|row| row.map(String::from));
         table(facts.into_iter().chain(result))
     })?;
     match job.state {
@@ -132,7 +133,8 @@ async fn follow(api: &Api, mut job: Job, bar: &ProgressBar) -> Result<Job> {
         pause = (pause * 2).min(Duration::from_millis(250));
         match api.get(&["jobs", &job.id]).await {
             Ok(now) => (job, heard) = (now, Instant::now()),
-            Err(error) if matches!(error.downcast_ref(), Some(Failure::Unavailable(_))) && heard.elapsed() < OUTAGE => {}
+            Err(error) if matches!(error.downcast_ref(), Some(Failure::Unavailable(_))) && heard.elapsed() < OUTAGE => {
+            }
             Err(error) => return Err(error.context(format!("job {} was accepted, but", job.id))),
         }
     }

@@ -62,7 +62,10 @@ async fn a_client_that_stalls_or_leaves_is_dropped() {
     let half = format!("{PART}{}", "x".repeat(2_000_000));
     let whole_file = format!("{PART}{SALES}\r\n--b\r\nContent-Disposition: form-data; name=\"sheet\"\r\n\r\n");
     let stalled = begin(&app, "/api/reports", FORM, 9_000_000, &half).await;
-    let leavers = [begin(&app, "/api/reports", FORM, 9_000_000, &half).await, begin(&app, "/api/reports", FORM, 9_000, &whole_file).await];
+    let leavers = [
+        begin(&app, "/api/reports", FORM, 9_000_000, &half).await,
+        begin(&app, "/api/reports", FORM, 9_000, &whole_file).await,
+    ];
     until("the uploads to reach the store", async || (stored_files(&app) > 0).then_some(())).await;
     drop(leavers);
 

@@ -46,7 +46,12 @@ fn header<'a>(response: &'a Response, name: &str) -> &'a str {
 async fn expect(request: RequestBuilder, status: u16) -> Response {
     let response = request.send().await.unwrap();
     if response.status() != status {
-        panic!("{} gave {} and not {status}: {}", response.url().clone(), response.status(), response.text().await.unwrap());
+        panic!(
+            "{} gave {} and not {status}: {}",
+            response.url().clone(),
+            response.status(),
+            response.text().await.unwrap()
+        );
     }
     response
 }

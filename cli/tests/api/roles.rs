@@ -96,7 +96,9 @@ async fn each_role_gets_its_routes_and_no_other() {
     let Some(_provider) = provider::start(&mut app).await else { return };
     let _running = (app.web().await, app.worker());
     let mut callers = vec![('?', String::new())];
-    for (letter, login) in [('?', "nel"), ('s', "sam submitter"), ('t', "tom submitter"), ('v', "val viewer"), ('o', "oz operator")] {
+    for (letter, login) in
+        [('?', "nel"), ('s', "sam submitter"), ('t', "tom submitter"), ('v', "val viewer"), ('o', "oz operator")]
+    {
         callers.push((letter, provider::session(&app, login).await));
     }
     let id = accepted(request(&app, "POST /api/reports", "").header("cookie", &callers[2].1)).await;
@@ -106,7 +108,9 @@ async fn each_role_gets_its_routes_and_no_other() {
     for (route, allowed) in ROUTES {
         // A page streams itself to a client that asks for events.
         let accepts = if route.starts_with("GET") { &["*/*", "text/event-stream"][..] } else { &["*/*"] };
-        for (accept, (letter, cookie)) in accepts.iter().flat_map(|accept| callers.iter().map(move |caller| (accept, caller))) {
+        for (accept, (letter, cookie)) in
+            accepts.iter().flat_map(|accept| callers.iter().map(move |caller| (accept, caller)))
+        {
             let response = request(&app, route, &id).header("cookie", cookie).header("accept", *accept).send();
             let response = response.await.unwrap();
             let status = response.status().as_u16();
@@ -137,7 +141,9 @@ async fn a_submitter_reaches_nothing_of_another() {
     let (sams, toms) = (accepted(keyed(&sam)).await, accepted(keyed(&tom)).await);
     assert_ne!(sams, toms);
 
-    for (path, accept) in [("/api/jobs", "*/*"), ("/jobs", "*/*"), ("/jobs?brief", "text/event-stream"), ("/api/jobs?q=sales", "*/*")] {
+    for (path, accept) in
+        [("/api/jobs", "*/*"), ("/jobs", "*/*"), ("/jobs?brief", "text/event-stream"), ("/api/jobs?q=sales", "*/*")]
+    {
         let list = expect(app.http.get(app.url(path)).header("cookie", &tom).header("accept", accept), 200).await;
         let list = list.text().await.unwrap();
         assert!(list.contains(&toms) && !list.contains(&sams), "{path}");

@@ -30,10 +30,10 @@ async fn no_secret_is_in_help_or_in_a_refusal_to_start() {
         assert!(!web.ended().await.success() && web.log().contains(name), "{name}: {}", web.log());
         assert_clean(&web.log());
     }
-    let more = ["REPORTQ_OIDC_CLIENT_SECRET", "AzureWebJobsStorage__clientSecret"].map(|name| (name, "PLANTED".into()));
+    let more = ["REPORTQ_OIDC_CLIENT_SECRET", "AzureWebJobsStorage__clientSecret"].map(|name| (name, "PLANTED"));
     for command in ["help", "up", "web", "worker", "doctor", "submit", "jobs", "poison"] {
         let words = if command == "help" { vec!["--help"] } else { vec![command, "--help"] };
-        let output = app.command(&words).envs(planted.clone()).envs(more.clone()).output().unwrap();
+        let output = app.command(&words).envs(planted.clone()).envs(more).output().unwrap();
         let help = String::from_utf8(output.stdout).unwrap();
         assert!(help.contains("REPORTQ_TOKEN"), "{command}");
         assert_clean(&help);

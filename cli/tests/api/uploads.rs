@@ -14,7 +14,10 @@ async fn an_upload_becomes_a_report_with_downloads(stack: Stack) {
     let options = [("group_by", "Region"), ("date", ""), ("header_line", "1")];
     let id = app.upload("C:\\Users\\me\\sales.csv", table, &options).await;
     let params = app.job_in(&id, "succeeded").await["params"].clone();
-    assert_eq!(params, json!({ "input": params["input"], "file_name": "sales.csv", "group_by": "Region", "header_line": 1 }));
+    assert_eq!(
+        params,
+        json!({ "input": params["input"], "file_name": "sales.csv", "group_by": "Region", "header_line": 1 })
+    );
 
     let result = expect(app.request(Method::GET, &format!("/api/jobs/{id}/result")), 303).await;
     let report = app.get(header(&result, "location")).await;

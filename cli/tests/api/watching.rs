@@ -60,7 +60,8 @@ async fn web_and_worker_serve_metrics_on_their_own_address() {
     let (of_web, of_worker) = (free_port(), free_port());
     let _web = app.set("REPORTQ_METRICS_LISTEN", format!("127.0.0.1:{of_web}")).web().await;
     let shows = async |app: &App, port: u16, line: &str| {
-        let scrape = async || app.http.get(format!("http://127.0.0.1:{port}/metrics")).send().await.ok()?.text().await.ok();
+        let scrape =
+            async || app.http.get(format!("http://127.0.0.1:{port}/metrics")).send().await.ok()?.text().await.ok();
         until(line, async || scrape().await?.contains(line).then_some(())).await;
     };
     app.probe(json!({ "fail_attempts": 1 })).await;

@@ -9,7 +9,13 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 pub use traces::{continue_trace, traceparent};
 use tracing::{Level, Metadata};
-use tracing_subscriber::{Layer, filter::{FilterFn, LevelFilter, Targets}, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{
+    Layer,
+    filter::{FilterFn, LevelFilter, Targets},
+    fmt,
+    layer::SubscriberExt,
+    util::SubscriberInitExt,
+};
 
 use crate::{Services, Settings, settings::LogFormat, shutdown};
 
