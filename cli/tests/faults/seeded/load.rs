@@ -1,0 +1,84 @@
+//! The jobs of a run, and the record of which were accepted.
+
+use std::{cell::RefCell, time::Duration};
+
+use fastrand::Rng;
+use futures::StreamExt;
+use reportq_shared::{
+    job::{Job, State},
+    new_id,
+};
+use reportq_testkit::until;
+use serde_json::json;
+
+use crate::rig::{Rig, TABLE, probe, upload};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    Probe { sleep_ms: u64, fail_attempts: u64 },
+    HopelessProbe,
+    Report,
+    ReportOfNoTable,
+}
+
+impl Order {
+    pub fn draw(rng: &mut Rng) -> Self {
+        match rng.u32(..200) {
+            0 => Self::HopelessProbe,
+            1 => Self::ReportOfNoTable,
+            2..5 => Self::Report,
+            5..15 => Self::Probe { sleep_ms: 0, fail_attempts: rng.u64(1..=2) },
+            15..35 => Self::Probe { sleep_ms: rng.u64(..300), fail_attempts: 0 },
+            _ => Self::Probe { sleep_ms: 0, fail_attempts: 0 },
+        }
+    }
+
+    pub fn final_state(self) -> State {
+        match self {
+            Self::Probe { .. } | Self::Report => State::Succeeded,
+            Self::HopelessProbe | Self::ReportOfNoTable => State::Failed,
+        }
+    }
+}
+
+/// Each job that web accepted, by its id.
+#[derive(Default)]
+pub struct Ledger(pub RefCell<Vec<(String, Order)>>);
+
+impl Ledger {
+    /// Tries until web accepts. The key makes a try whose answer was lost harmless.
+    pub async fn submit(&self, rig: &Rig, order: Order) -> String {
+        let key = new_id();
+        let job: Job = until("web to accept a job", async || {
+            let request = match order {
+                Order::Probe { sleep_ms, fail_attempts } => {
+                    probe(rig, json!({ "sleep_ms": sleep_ms, "fail_attempts": fail_attempts }))
+                }
+                Order::HopelessProbe => probe(rig, json!({ "fail_attempts": u32::MAX })),
+                Order::Report => upload(rig, TABLE),
+                Order::ReportOfNoTable => upload(rig, "\n"),
+            };
+            let response =
+                request.header("idempotency-key", &key).timeout(Duration::from_secs(20)).send().await.ok()?;
+            if response.status() == 503 {
+                return None;
+            }
+            assert!(response.status().is_success(), "{}: {:?}", response.status(), response.text().await);
+            response.json().await.ok()
+        })
+        .await;
+        self.0.borrow_mut().push((job.id.clone(), order));
+        job.id
+    }
+
+    pub async fn submit_all(&self, rig: &Rig, orders: Vec<Order>) {
+        let submit = async |order| _ = self.submit(rig, order).await;
+        futures::stream::iter(orders).for_each_concurrent(16, submit).await;
+    }
+
+    /// The ids of the latest jobs that `wanted` picks.
+    pub fn latest(&self, count: usize, wanted: impl Fn(Order) -> bool) -> Vec<String> {
+        let jobs = self.0.borrow();
+        jobs.iter().rev().filter(|(_, order)| wanted(*order)).take(count).map(|(id, _)| id.clone()).collect()
+    }
+}
