@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use reportq_shared::{
-    job::{Outcome::*, State},
+    job::{Job, Outcome::*, State},
     sweep,
 };
 use reportq_testkit::{
@@ -95,22 +95,23 @@ async fn with_the_file_store_down_web_refuses_and_nothing_is_poisoned(stack: Sta
     rig.services.store.set_paused(true, "a test").await.unwrap();
     let worker = rig.test_worker();
     logged(&worker, "worker started").await;
-    let writes = rig.gated().await;
-    writes.open();
-    holds(&*rig.services.queue, 2).await;
+    let is_interrupted = |job: &Job| outcomes(job).contains(&Interrupted);
 
     let outage = rig.take_down(Service::Files).await;
     rig.services.store.set_paused(false, "a test").await.unwrap();
     is_told_to_come_back(upload(&rig, TABLE)).await;
-    for id in [&reads, &writes.id] {
-        rig.job_where(id, "to be interrupted", |job| outcomes(job).contains(&Interrupted)).await;
-    }
+    rig.job_where(&reads, "to be interrupted", is_interrupted).await;
     logged(&worker, "not receiving").await;
     rig.bring_back(outage).await;
+    is_unharmed(&rig, &reads).await;
 
-    for id in [&reads, &writes.id] {
-        is_unharmed(&rig, id).await;
-    }
+    let writes = rig.gated().await;
+    rig.running(&writes.id, 1).await;
+    let outage = rig.take_down(Service::Files).await;
+    writes.open();
+    rig.job_where(&writes.id, "to be interrupted", is_interrupted).await;
+    rig.bring_back(outage).await;
+    is_unharmed(&rig, &writes.id).await;
     assert_eq!(rig.jobs().await.len(), 2, "a refused upload made a job");
 }
 
