@@ -1,0 +1,58 @@
+//! `reportq doctor`. What it says of a SAS, a key and a token is tested beside each of those.
+
+use reportq_testkit::{App, Azurite, Stack};
+
+use crate::support::{STORAGE, canned, refused, run};
+
+#[tokio::test]
+async fn the_defaults_are_healthy() {
+    let (healthy, said) = run(&App::embedded().await, &["doctor"]).await;
+    assert!(healthy && said.lines().count() == 3 && said.lines().all(|line| line.starts_with("ok")), "{said}");
+}
+
+#[tokio::test]
+async fn it_leaves_real_messages_as_they_were() {
+    let Some(app) = App::new(Stack::Scaled).await else { return };
+    let services = app.services().await;
+    let queues = [services.queue, services.poison];
+    let sent = [queues[0].send("work".into()).await.unwrap(), queues[1].send("poison".into()).await.unwrap()];
+
+    let (healthy, said) = run(&app, &["doctor"]).await;
+    assert!(healthy && said.contains("add, receive, update, delete, read the depth, list queues"), "{said}");
+    for (queue, sent) in queues.iter().zip(sent) {
+        assert_eq!((queue.depth().await.unwrap(), queue.peek().await.unwrap()[0].dequeues), (1, 0));
+        queue.delete(&sent.receipt).await.unwrap();
+    }
+}
+
+async fn before_a_server_that_says(status: u16, headers: &[(&'static str, &str)], body: &str) -> App {
+    let (mut app, port) = (App::embedded().await, canned(status, headers, body).await);
+    app.set(STORAGE, Azurite::connection_string_for(port, port));
+    app
+}
+
+#[tokio::test]
+async fn a_skewed_clock_is_not_taken_for_a_wrong_key() {
+    let headers = [("x-ms-error-code", "AuthenticationFailed"), ("date", "Mon, 01 Jan 2024 00:00:00 GMT")];
+    let said =
+        refused(&before_a_server_that_says(403, &headers, "").await, &["clock is skewed", "ahead of", "NTP"]).await;
+    assert!(!said.contains("key is wrong"));
+}
+
+#[tokio::test]
+async fn an_old_emulator_is_told_how_to_accept_the_version() {
+    let body = "<Error><Message>The API version 2025-11-05 is not supported by Azurite.</Message></Error>";
+    let app = before_a_server_that_says(400, &[("x-ms-error-code", "InvalidHeaderValue")], body).await;
+    refused(&app, &["API version", "--skipApiVersionCheck"]).await;
+}
+
+#[tokio::test]
+async fn a_database_from_a_newer_release_is_left_alone() {
+    use sqlx::Connection;
+    let app = App::embedded().await;
+    app.services().await;
+    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(app.data_dir().join("jobs.db"));
+    let mut database = sqlx::SqliteConnection::connect_with(&options).await.unwrap();
+    sqlx::query("INSERT INTO migrations VALUES (999)").execute(&mut database).await.unwrap();
+    refused(&app, &["newer release", "upgrade ReportQ"]).await;
+}
