@@ -14,7 +14,7 @@ from azure.storage.queue import QueueClient, TextBase64EncodePolicy
 kind, params = sys.argv[1], json.loads(sys.argv[2])
 
 queue = QueueClient.from_connection_string(
-    os.environ["AzureWebJobsStorage"],  # noqa: SIM112
+    os.environ["AzureWebJobsStorage"],
     os.environ.get("REPORTQ_QUEUE", "reports"),
     message_encode_policy=TextBase64EncodePolicy(),
     api_version="2025-11-05",  # the newest that Azurite 3.35 accepts

@@ -22,7 +22,7 @@ pub struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(args: &Args) -> Result<ExitCode> {
-    let findings = examine(&args.settings.storage, args.role, args.adopt).await;
+    let findings = examine(&args.settings, args.role, args.adopt).await;
     for finding in &findings {
         let verdict = match finding.verdict {
             Verdict::Fine => "ok",

@@ -1,18 +1,18 @@
 //! Tries every configured service and permission. It goes on after a failure, so that one run shows them all.
 
-use std::fmt::Display;
+use std::{fmt::Display, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use futures::TryStreamExt;
 
 use crate::{
-    Time,
+    Settings, Time,
     azure::{Account, AzureQueue, Cause, Operation, redact},
     files::{FileError, Files},
     mix::{self, Change, Mix},
     services::{open_files, open_queues, open_store},
-    settings::Storage,
+    settings::{Storage, Web},
     store::Store,
 };
 
@@ -38,7 +38,8 @@ pub struct Finding {
 }
 
 /// With a `role`, tries only what that process needs. `adopt` makes the database accept this queue and these files.
-pub async fn examine(storage: &Storage, role: Option<Role>, adopt: bool) -> Vec<Finding> {
+pub async fn examine(settings: &Settings, role: Option<Role>, adopt: bool) -> Vec<Finding> {
+    let storage = &settings.storage;
     let mut doctor = Doctor { storage, role, findings: Vec::new() };
     let store = doctor.database().await;
     if let Some(account) = doctor.unless_fault("storage", Account::new(storage)) {
@@ -48,6 +49,9 @@ pub async fn examine(storage: &Storage, role: Option<Role>, adopt: bool) -> Vec<
             let compared = doctor.mix(&account, &store, adopt).await;
             doctor.unless_fault("sharing", compared);
         }
+    }
+    if role != Some(Role::Worker) {
+        doctor.sign_in(&settings.web).await;
     }
     doctor.findings
 }
@@ -142,6 +146,18 @@ impl Doctor<'_> {
         }
     }
 
+    async fn sign_in(&mut self, web: &Web) {
+        if self.storage.is_postgres() && web.token.is_none() {
+            let verdict = if self.role == Some(Role::Web) { Verdict::Fault } else { Verdict::Note };
+            self.find(verdict, "sign-in", "with PostgreSQL, web needs REPORTQ_TOKEN, the same on every web");
+        }
+        if let Some(issuer) = &web.oidc.issuer
+            && self.unless_fault("sign-in", try_provider(issuer).await.context("check REPORTQ_OIDC_ISSUER")).is_some()
+        {
+            self.find(Verdict::Fine, "sign-in", format!("{issuer} answers as an OpenID Connect provider"));
+        }
+    }
+
     async fn mix(&mut self, account: &Account, store: &Store, adopt: bool) -> Result<()> {
         let mix = Mix::of(self.storage, account)?;
         if adopt {
@@ -162,10 +178,20 @@ impl Doctor<'_> {
     }
 }
 
+async fn try_provider(issuer: &str) -> Result<()> {
+    let url = format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'));
+    let answer = reqwest::Client::builder().timeout(Duration::from_secs(10)).build()?.get(url).send().await?;
+    let provider: serde_json::Value = answer.error_for_status()?.json().await?;
+    ensure!(provider["issuer"] == issuer, "the provider calls itself {}", provider["issuer"]);
+    Ok(())
+}
+
 async fn try_files(files: &Files, tidies: bool) -> Result<()> {
     let content = Bytes::from_static(b"written by reportq doctor");
     let path = files.upload(futures::stream::iter([Ok::<_, FileError>(content.clone())])).await?;
-    let (read, listed) = (files.read(&path).await, files.ours_before(Time(0)).try_next().await.map(drop));
+    // As a worker reads, which from a container needs the temporary folder too.
+    let read = async { anyhow::Ok(tokio::fs::read(&files.local(&path).await?.path).await?) };
+    let (read, listed) = (read.await, files.ours_before(Time(0)).try_next().await.map(drop));
     let removed = files.remove(&path).await;
     ensure!(read? == content, "a file came back changed");
     if tidies { Ok(listed.and(removed)?) } else { Ok(()) }

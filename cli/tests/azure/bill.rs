@@ -41,15 +41,18 @@ async fn under_load_a_job_costs_a_put_a_delete_and_a_share_of_a_receive() {
     for round in 0..JOBS / 8 {
         accept_probes(&services, 8, json!({ "sleep_ms": round % 5 * 20 })).await;
     }
-    let _web = app.web().await;
+    let (began, _web) = (Instant::now(), app.web().await);
     until("a backlog", async || (meter.count(&[Call::Put]) >= JOBS / 2).then_some(())).await;
     let _worker = app.worker();
     succeeded(&services, JOBS).await;
     until("the last delete", async || (meter.count(&[Call::Delete]) >= JOBS).then_some(())).await;
 
-    let (each, per_job) = (CALLS.map(|call| (call, meter.count(&[call]))), meter.count(&CALLS) as f64 / JOBS as f64);
+    // The rest does not grow with the jobs: a few at each start, and web's look for lost messages every 2 s.
+    let (all, rest) = (meter.count(&CALLS), meter.count(&[Call::Other]));
+    let (each, per_job) = (CALLS.map(|call| (call, meter.count(&[call]))), (all - rest) as f64 / JOBS as f64);
     println!("{per_job:.3} requests a job: {each:?}");
     assert!((2.0..=2.1).contains(&per_job), "{per_job}: {each:?}");
+    assert!(rest as u64 <= 20 + began.elapsed().as_secs() / 2, "{each:?}");
 }
 
 #[tokio::test]

@@ -25,6 +25,15 @@ async fn it_leaves_real_messages_as_they_were() {
     }
 }
 
+#[tokio::test]
+async fn a_sign_in_provider_under_another_name_is_a_fault_for_web_alone() {
+    let (mut app, port) = (App::embedded().await, canned(200, &[], r#"{"issuer": "another"}"#).await);
+    app.set("REPORTQ_OIDC_ISSUER", format!("http://127.0.0.1:{port}")).set("REPORTQ_OIDC_CLIENT_ID", "id");
+    let (healthy, said) = run(&app, &["doctor"]).await;
+    assert!(!healthy && said.contains(r#"REPORTQ_OIDC_ISSUER: the provider calls itself "another""#), "{said}");
+    assert!(run(&app, &["doctor", "--role=worker"]).await.0);
+}
+
 async fn before_a_server_that_says(status: u16, headers: &[(&'static str, &str)], body: &str) -> App {
     let (mut app, port) = (App::embedded().await, canned(status, headers, body).await);
     app.set(STORAGE, Azurite::connection_string_for(port, port));

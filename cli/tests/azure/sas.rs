@@ -1,7 +1,7 @@
 //! Shared access signatures, and the least that they must allow.
 
-use reportq_shared::queue::QueueError;
 use reportq_testkit::{App, Stack, until};
+use reqwest::Method;
 
 use crate::support::{STORAGE, endpoints, refused, run, sas, signature, use_sas, whole_path};
 
@@ -52,8 +52,11 @@ async fn the_least_permissions_run_on_queues_that_exist() {
     whole_path(&app).await;
     until("a poison copy", async || poison.peek().await.unwrap().pop()).await;
 
-    let listed = app.services().await.queue.neighbours().await;
-    assert!(matches!(&listed, Err(QueueError::Denied(why)) if why.contains("cannot list queues")), "{listed:?}");
+    until("the dashboard to say what it may not show", async || {
+        let page = app.request(Method::GET, "/queues").send().await.unwrap().text().await.unwrap();
+        (page.contains("may not read this") && page.contains("cannot list queues")).then_some(())
+    })
+    .await;
     let (healthy, said) = run(&app, &["doctor"]).await;
     assert!(healthy && said.contains("the dashboard will show less"), "{said}");
 }
