@@ -169,7 +169,15 @@ impl<'a> Planner<'a> {
         if let Some(order) = self.overrides.order.or(hints.order.filter(|order| open.contains(order))) {
             return (order, Vec::new());
         }
-        let preferred = [DateOrder::Ymd].into_iter().chain(hints.dollars.then_some(DateOrder::Mdy));
+        // A few days in a row are likelier than the same day of several months, unless that day is the first.
+        let read = |order: DateOrder| &column.seen.by_order[order as usize];
+        let monthly =
+            |order| read(order).ends.is_some_and(|(first, last)| first.date().day() == 1 && last.date().day() == 1);
+        let likelier = [(DateOrder::Dmy, DateOrder::Mdy), (DateOrder::Mdy, DateOrder::Dmy)]
+            .into_iter()
+            .find(|&(tight, wide)| read(tight).days() * 5 < read(wide).days())
+            .map(|(tight, wide)| if monthly(wide) { wide } else { tight });
+        let preferred = [DateOrder::Ymd].into_iter().chain(likelier).chain(hints.dollars.then_some(DateOrder::Mdy));
         let at = preferred.filter_map(|order| open.iter().position(|&other| other == order)).next().unwrap_or(0);
         if open.is_empty() { (DateOrder::Dmy, open) } else { (open.remove(at), open) }
     }

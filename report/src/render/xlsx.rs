@@ -116,6 +116,7 @@ impl<'a> Sheet<'a> {
             chart.y_axis().set_reverse();
             chart.x_axis().set_num_format("#,##0").set_major_gridlines(false);
         } else {
+            chart.x_axis().set_num_format("yyyy-mm-dd");
             chart.y_axis().set_num_format("#,##0").set_major_gridlines(false);
         }
         self.sheet.insert_chart(1, values + 4, chart.set_width(720).set_height(400)).map(drop)

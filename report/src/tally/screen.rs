@@ -70,11 +70,16 @@ impl<'a> Rules<'a> {
         let opens =
             |start: &&str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()));
         let (words, wide) = (text.split(|&byte| byte == b' ').count(), self.named.len() > 2);
+        let is_words = match Value::of(text) {
+            Value::Date(_) => !self.is_typed(column),
+            value => value == Value::Text,
+        };
         self.named.len() != 1
             && self.plan.kinds.len() > 1
-            && Value::of(text) == Value::Text
+            && is_words
             && ((self.is_typed(column) && self.plan.measure != Some(column))
-                || (column == 0 && !self.layout.usually_filled[0])
+                || (column == 0
+                    && (!self.layout.usually_filled[0] || self.named.first().is_some_and(|&first| first > 0)))
                 || (OPENINGS.iter().any(opens) && (words > 1 || !text[0].is_ascii_alphabetic()))
                 || (column == 0 && (words > 5 || (after_break && (wide || words > 2)))))
     }

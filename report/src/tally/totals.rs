@@ -54,12 +54,16 @@ pub enum Claim {
 pub fn claim(batch: &Batch, row: Row, labels: &[(u64, usize)], descriptive: &[usize], kinds: &[Kind]) -> Option<Claim> {
     let says_nothing = |&column: &usize| match batch.cell(row, column) {
         b"" | b"All" | b"Overall" | [b'A', b'l', b'l', b' ', ..] => true,
+        // A duration is a figure, though it is not summed.
+        [b'0'..=b'9', .., b':', _, _] if kinds[column] == Kind::Text => true,
         // A word in place of a date may be "total" in another language.
         cell => kinds[column] != Kind::Text && !cell[0].is_ascii_digit() && Value::of(cell) == Value::Text,
     };
     if !labels.is_empty() {
         labels.iter().filter_map(|&(_, column)| labelled(batch, row, column, descriptive, kinds)).max()
-    } else if !descriptive.is_empty() && descriptive.iter().all(says_nothing) {
+    } else if descriptive.first().is_some_and(|&first| !batch.cell(row, first).first().is_some_and(u8::is_ascii_digit))
+        && descriptive.iter().all(says_nothing)
+    {
         Some(Claim::Unlabelled(if descriptive.len() > 1 { 2 } else { 3 }))
     } else {
         None

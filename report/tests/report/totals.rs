@@ -31,6 +31,7 @@ fn totals_come_in_other_places_and_languages() {
     expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\n,,12\n", 2, "12", &["no label"]);
     expect("Area,Amount\nNorth,1\nSouth,2\nWest,4\nAll areas,7\n", 3, "7", &["no label"]);
     expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\nYhteensä,,12\n", 2, "12", &["no label"]);
+    expect("Page,Time,Views\n/,00:01:02,5\n/a,00:00:30,7\n,00:00:55,12\n", 2, "12", &["no label"]);
     assert_eq!(report("Name,Team\nAda,A\nBo,A\nCy,B\nTotal,3\n").rows, 3);
 }
 

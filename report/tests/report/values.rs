@@ -77,6 +77,17 @@ fn an_open_reading_is_said_and_the_other_offered() {
 }
 
 #[test]
+fn of_two_open_date_orders_the_likelier_comes_first() {
+    for (cells, last) in [
+        (["9/2/2024", "9/6/2024"], "2024-09-06"),
+        (["02/09/2024", "06/09/2024"], "2024-09-06"),
+        (["2/1/2024", "6/1/2024"], "2024-06-01"),
+    ] {
+        assert_eq!(expect(dated(&cells), 2, "2", &["ambiguous"]).last_date.unwrap().to_string(), last);
+    }
+}
+
+#[test]
 fn the_last_row_overturns_the_guess() {
     let rows = "01/02/2024\t7\t1.250\n".repeat(20_000);
     let report = expect(format!("Date\tShop\tAmount\n{rows}01/13/2024\t007\t0,5\n"), 20_001, "25000000.5", &[]);
