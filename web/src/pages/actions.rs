@@ -11,7 +11,7 @@ use reportq_shared::{job::Action, store::Target};
 use serde::Deserialize;
 
 use super::{assets, frame::Frame, jobs::Search, live::Visit, show};
-use crate::Error;
+use crate::{Error, api};
 
 #[derive(Deserialize)]
 pub struct Order {
@@ -38,7 +38,7 @@ struct Confirm {
 
 pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<Order>) -> Result<Response, Error> {
     visit.user.require_operator()?;
-    let (filter, action) = (search.filter()?, order.action);
+    let (filter, action) = (search.filter(&visit.user)?, order.action);
     let back = if visit.uri.path() == "/jobs" { search.link("cursor", "") } else { visit.uri.path().into() };
     if !order.all && order.job.is_empty() {
         return Ok(lead(&back, "unselected"));
@@ -52,7 +52,7 @@ pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<O
         } else if filter.kind.is_some() || filter.q.is_some() {
             None
         } else if let Some(cause) = &filter.cause {
-            visit.groups().await?.iter().find(|group| group.cause == *cause).map(|group| group.count)
+            visit.groups(&frame).await?.iter().find(|group| group.cause == *cause).map(|group| group.count)
         } else {
             let states = action.states().iter().filter(|&&state| filter.state.is_none_or(|wanted| wanted == state));
             Some(states.map(|&state| frame.stats.jobs.of(state)).sum())
@@ -60,7 +60,7 @@ pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<O
         return Ok(Confirm { frame, order, search, count, back }.into_response());
     }
     let target = if order.all { Target::Matching(filter) } else { Target::Ids(order.job) };
-    let changed = visit.app.services.act(action, &target, &visit.user.name).await?;
+    let changed = api::actions::act_on(&visit.app, &visit.user, action, &target).await?;
     let gone = action == Action::Delete && back.starts_with("/jobs/");
     Ok(lead(if gone { "/jobs" } else { &back }, &format!("{action}.{changed}")))
 }

@@ -11,10 +11,9 @@ use reportq_shared::{
 use serde::Deserialize;
 
 use super::{assets, frame::Frame, live::Visit, show};
-use crate::Error;
+use crate::{Error, api::jobs::Matching, auth::User};
 
 const ROWS: usize = 50;
-const LONGEST_SEARCH: usize = 500;
 
 /// A form sends the fields that are not set as empty ones.
 #[derive(Clone, Default, Deserialize)]
@@ -28,14 +27,11 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn filter(&self) -> Result<Filter, Error> {
+    pub fn filter(&self, user: &User) -> Result<Filter, Error> {
         let set = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        if self.q.chars().count() > LONGEST_SEARCH {
-            return Err(Error::invalid(format!("The search is over the limit of {LONGEST_SEARCH} characters.")));
-        }
         let state = set(&self.state).map(|word| word.parse()).transpose();
         let state = state.map_err(|why| Error::invalid(format!("There is no such state: {why}.")))?;
-        Ok(Filter { state, kind: set(&self.kind), q: set(&self.q), cause: set(&self.cause), owner: None })
+        Matching { state, kind: set(&self.kind), q: set(&self.q), cause: set(&self.cause) }.filter(user)
     }
 
     /// Whether more than the state narrows the list, so that the counts by state do not apply.
@@ -79,7 +75,7 @@ pub async fn page(visit: Visit, Query(search): Query<Search>) -> Result<Response
 }
 
 async fn render(visit: Visit, search: Search) -> Result<String, Error> {
-    let filter = search.filter()?;
+    let filter = search.filter(&visit.user)?;
     let applies = |action: &Action| filter.state.is_none_or(|state| action.states().contains(&state));
     let actions = Action::ALL.iter().copied().filter(applies).collect();
     let (frame, page) = tokio::try_join!(visit.frame(), visit.list(filter, ROWS, search.cursor))?;

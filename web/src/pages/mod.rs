@@ -59,7 +59,8 @@ pub struct State {
     lists: Snapshots<(Filter, usize, Option<i64>), Page>,
     /// By the owner who asks, the job's id and its mark.
     jobs: Snapshots<(Option<String>, String, String), job::Story>,
-    groups: Snapshots<(), Vec<PoisonGroup>>,
+    /// By the number of failed jobs.
+    groups: Snapshots<i64, Vec<PoisonGroup>>,
     texts: Snapshots<String, Option<String>>,
     workers: Snapshots<(), Vec<Worker>>,
     deeds: Snapshots<(), Vec<Deed>>,

@@ -54,7 +54,8 @@ pub async fn page(visit: Visit, Query(choice): Query<Choice>) -> Result<Response
 async fn render(visit: Visit, range: Range) -> Result<String, Error> {
     let app = &visit.app;
     let activity = app.pages.activity.get(range, visit.streaming, app.services.store.activity(range.step, range.steps));
-    let (frame, steps, groups, workers) = tokio::try_join!(visit.frame(), activity, visit.groups(), visit.workers())?;
+    let frame = visit.frame().await?;
+    let (steps, groups, workers) = tokio::try_join!(activity, visit.groups(&frame), visit.workers())?;
     let count = |number| show::count(&number);
     let charts = [
         Chart::new("Jobs succeeded", "succeeded", &steps, |steps| steps.iter().map(|step| step.succeeded).sum(), count),

@@ -3,7 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use askama::Template;
-use axum::response::{Redirect, Response};
+use axum::{
+    extract,
+    response::{Redirect, Response},
+};
 use reportq_shared::{
     job::State,
     message::UNDECODABLE,
@@ -12,7 +15,7 @@ use reportq_shared::{
 };
 
 use super::{assets, frame::Frame, live::Visit, show};
-use crate::Error;
+use crate::{Error, api};
 
 const GROUPS: usize = 50;
 const LATEST: usize = 10;
@@ -29,9 +32,9 @@ struct Poison<'a> {
 }
 
 impl Visit {
-    /// The largest groups.
-    pub async fn groups(&self) -> Result<Arc<Vec<PoisonGroup>>, Error> {
-        self.app.pages.groups.get((), self.streaming, self.app.services.store.poison_groups(GROUPS)).await
+    /// The largest groups. This reads every failed job, so even a page that is loaded reuses it while their number stands.
+    pub async fn groups(&self, frame: &Frame) -> Result<Arc<Vec<PoisonGroup>>, Error> {
+        self.app.pages.groups.get(frame.stats.jobs.failed, true, self.app.services.store.poison_groups(GROUPS)).await
     }
 }
 
@@ -43,7 +46,8 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let app = &visit.app;
     let failed = Filter { state: Some(State::Failed), ..Filter::default() };
-    let (frame, groups, latest) = tokio::try_join!(visit.frame(), visit.groups(), visit.list(failed, LATEST, None))?;
+    let frame = visit.frame().await?;
+    let (groups, latest) = tokio::try_join!(visit.groups(&frame), visit.list(failed, LATEST, None))?;
     let mut shown: Vec<_> = groups.iter().map(|group| (&group.job_id, &group.kind)).collect();
     shown.extend(latest.jobs.iter().map(|job| (&job.id, &job.kind)));
     let mut texts = HashMap::new();
@@ -56,10 +60,8 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     Ok(Poison { frame, queue: app.services.poison.name(), groups: &groups, latest: &latest, texts }.to_string())
 }
 
-pub async fn sync(Visit { app, user, .. }: Visit) -> Result<Redirect, Error> {
-    user.require_operator()?;
-    let synced = reportq_shared::poison::sync(&app.services, app.settings.worker.default_kind.as_deref()).await;
-    let Synced { imported, removed, restored } = synced.map_err(|error| Error::unavailable("poison queue", error))?;
-    app.services.store.record("sync", &user.name).await?;
+pub async fn sync(visit: Visit) -> Result<Redirect, Error> {
+    let Synced { imported, removed, restored } =
+        api::queue::sync_poison(extract::State(visit.app), visit.user).await?.0;
     Ok(Redirect::to(&format!("/poison?done=sync.{imported}.{removed}.{restored}")))
 }

@@ -105,7 +105,7 @@ async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> 
 async fn ask<T>(request: impl Future<Output = queue::Result<T>>) -> Result<T, String> {
     match timeout(PATIENCE, request).await {
         Ok(Ok(answer)) => Ok(answer),
-        Ok(Err(QueueError::Denied(why))) => Err(format!("ReportQ may not read this, and runs jobs without it: {why}")),
+        Ok(Err(QueueError::Denied(why))) => Err(format!("ReportQ may not read this: {why}")),
         Ok(Err(error)) => Err(format!("This cannot be shown, because {error}")),
         Err(_) => Err("The queue did not answer in time.".into()),
     }

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::{Redirect, Response};
+use axum::{
+    extract::State,
+    response::{Redirect, Response},
+};
 use reportq_shared::store::{Deed, Worker};
 
 use super::{assets, frame::Frame, live::Visit, show};
-use crate::Error;
+use crate::{Error, api};
 
 #[derive(Template)]
 #[template(path = "workers.html")]
@@ -35,15 +38,9 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
 }
 
 pub async fn pause(visit: Visit) -> Result<Redirect, Error> {
-    set_paused(visit, true).await
+    api::queue::pause(State(visit.app), visit.user).await.map(|_| Redirect::to("/workers"))
 }
 
 pub async fn resume(visit: Visit) -> Result<Redirect, Error> {
-    set_paused(visit, false).await
-}
-
-async fn set_paused(Visit { app, user, .. }: Visit, paused: bool) -> Result<Redirect, Error> {
-    user.require_operator()?;
-    app.services.store.set_paused(paused, &user.name).await?;
-    Ok(Redirect::to("/workers"))
+    api::queue::resume(State(visit.app), visit.user).await.map(|_| Redirect::to("/workers"))
 }
