@@ -2,6 +2,7 @@
 
 mod context;
 mod job;
+mod testing;
 
 pub use context::{Context, Progress, State};
 pub use job::{Job, JobError, Registry};
