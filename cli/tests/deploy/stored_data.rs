@@ -1,0 +1,116 @@
+//! Each folder in `stored/` is a data folder that one release made. Every later release must open it whole.
+
+use std::{path::Path, process::Command};
+
+use reportq_testkit::{App, until};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::in_repository;
+
+const STORED: &str = "cli/tests/deploy/stored";
+const TABLE: &str = "Date,Region,Amount\n2024-03-01,North,10.50\n2024-03-02,South,20.25\n2024-04-01,North,1.00\n";
+const UNDECODABLE: &str = "not a message";
+
+#[tokio::test]
+async fn every_release_s_folder_opens_whole() {
+    let releases: Vec<_> =
+        std::fs::read_dir(in_repository(STORED)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(releases.iter().any(|folder| folder.is_dir()));
+    for folder in releases.iter().filter(|folder| folder.is_dir()) {
+        open(folder).await;
+    }
+}
+
+async fn open(folder: &Path) {
+    let mut app = App::embedded().await;
+    // The folder's jobs grow older for ever.
+    app.set("REPORTQ_KEEP_REPORTS", "36500d").set("REPORTQ_KEEP_PROBES", "36500d");
+    copy(folder, &app.data_dir());
+    let services = app.services().await;
+    assert_eq!(services.queue.peek().await.unwrap().len(), 2);
+    let poisoned = services.poison.peek().await.unwrap();
+    assert_eq!(poisoned.len(), 2);
+    assert!(poisoned.iter().any(|message| message.text == UNDECODABLE));
+
+    let _web = app.web().await;
+    let [report] = ids(&app, "kind=report&state=succeeded").await;
+    for (file, holds) in
+        [("report.json", "31.75"), ("report.html", "31.75"), ("breakdown.csv", "20.25"), ("report.xlsx", "PK")]
+    {
+        let response = app.request(Method::GET, &format!("/api/jobs/{report}/files/{file}")).send().await.unwrap();
+        assert!(response.error_for_status().unwrap().text().await.unwrap().contains(holds), "{file}");
+    }
+    let [waiting] = ids(&app, "state=queued").await;
+    let [undecodable, probe] = ids(&app, "state=failed").await;
+
+    let _worker = app.worker();
+    assert_eq!(app.job_in(&waiting, "succeeded").await["result"]["total"], "31.75");
+    app.job_in("from-outside", "succeeded").await;
+    assert!(app.post(&format!("/api/jobs/{probe}/replay")).await < 300);
+    let attempts = app.job_in(&probe, "succeeded").await["attempts"].take();
+    let outcomes: Vec<&Value> = attempts.as_array().unwrap().iter().map(|attempt| &attempt["outcome"]).collect();
+    assert_eq!(outcomes, ["failed", "failed", "succeeded"]);
+    assert!(app.post(&format!("/api/jobs/{undecodable}/discard")).await < 300);
+    until("the poison queue to empty", async || services.poison.is_empty().await.unwrap().then_some(())).await;
+}
+
+#[tokio::test]
+#[ignore = "rewrites this release's folder"]
+async fn write_the_folder() {
+    let mut app = App::embedded().await;
+    app.set("REPORTQ_MAX_ATTEMPTS", 2);
+    let (mut web, mut worker, services) = (app.web().await, app.worker(), app.services().await);
+    let depths = async |waiting, poisoned| {
+        let reached = async || {
+            let depths = (services.queue.depth().await.unwrap(), services.poison.depth().await.unwrap());
+            (depths == (waiting, poisoned)).then_some(())
+        };
+        until("the queues to settle", reached).await
+    };
+    app.job_in(&app.upload("sales.csv", TABLE, &[]).await, "succeeded").await;
+    app.job_in(&app.probe(json!({ "fail_attempts": 2 })).await, "failed").await;
+    services.queue.send(UNDECODABLE.into()).await.unwrap();
+    depths(0, 2).await;
+    // Lets the worker record the poison copy that it has just sent.
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    worker.kill();
+    app.upload("waiting.csv", TABLE, &[]).await;
+    services.queue.send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string()).await.unwrap();
+    depths(2, 2).await;
+    web.kill();
+
+    let folder = in_repository(STORED).join(env!("CARGO_PKG_VERSION"));
+    _ = std::fs::remove_dir_all(&folder);
+    copy(&app.data_dir().join("files"), &folder.join("files"));
+    let without_host_name = "UPDATE jobs SET worker = 'worker' WHERE worker IS NOT NULL; \
+        UPDATE attempts SET worker = 'worker'; DELETE FROM workers; DELETE FROM leaders;";
+    for (file, first) in [("jobs.db", without_host_name), ("queue.db", "")] {
+        let mut sqlite = Command::new("sqlite3");
+        sqlite.current_dir(&folder).arg(app.data_dir().join(file)).arg(format!("{first} VACUUM INTO '{file}'"));
+        assert!(sqlite.status().expect("sqlite3 is installed").success());
+        let bytes = std::fs::read(folder.join(file)).unwrap();
+        for local in [format!("{}-", reportq_shared::host()), app.home.path().display().to_string()] {
+            assert!(!String::from_utf8_lossy(&bytes).contains(&local), "{file} holds {local}");
+        }
+    }
+    open(&folder).await;
+}
+
+/// The ids of exactly `N` jobs, newest first.
+async fn ids<const N: usize>(app: &App, filter: &str) -> [String; N] {
+    let list = app.get(&format!("/api/jobs?{filter}")).await;
+    let ids = list["jobs"].as_array().unwrap().iter().map(|job| job["id"].as_str().unwrap().to_owned());
+    ids.collect::<Vec<_>>().try_into().expect(filter)
+}
+
+fn copy(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
