@@ -48,7 +48,9 @@ pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Reques
     );
     telemetry::continue_trace(&span, text(request.headers(), "traceparent"));
     let answer = async {
-        let mut response = match admit(&app, request).await {
+        let request = admit(&app, request).await;
+        let may_be_unread = request.as_ref().map_or(true, |request| is_upload(request.headers()));
+        let mut response = match request {
             Ok(mut request) => {
                 request.extensions_mut().insert(ConnectInfo(peer));
                 TowerToHyperService::new(routes).call(request).await.into_response()
@@ -57,6 +59,9 @@ pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Reques
         };
         if response.status().as_u16() >= 400 {
             response = error::present(response, &method, &uri).await;
+            if may_be_unread {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
         }
         for (name, value) in DEFENCES {
             response.headers_mut().entry(name).or_insert(value);
@@ -77,7 +82,7 @@ async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> 
     if is_cross_site(app, &head.headers) {
         return Err(Error::forbidden("Requests from other sites are refused."));
     }
-    if text(&head.headers, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("multipart/form-data")) {
+    if is_upload(&head.headers) {
         return Ok(Request::from_parts(head, Body::new(body)));
     }
     let read = tokio::time::timeout(app.settings.web.client_timeout, Limited::new(body, MAX_BODY).collect());
@@ -86,6 +91,10 @@ async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> 
         false => Error::new(StatusCode::BAD_REQUEST, "The request's body was cut short."),
     })?;
     Ok(Request::from_parts(head, body.to_bytes().into()))
+}
+
+fn is_upload(headers: &HeaderMap) -> bool {
+    text(headers, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("multipart/form-data"))
 }
 
 /// Browsers send `Sec-Fetch-Site` over HTTPS and to loopback, and `Origin` anywhere. Other clients send neither.

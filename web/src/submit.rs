@@ -55,7 +55,9 @@ pub(crate) async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, E
             job
         }
         Accepted::Repeated(job) => job,
-        Accepted::KeyReused => return Err(Error::invalid("This Idempotency-Key was used before, with other content.")),
+        Accepted::KeyReused => {
+            return Err(Error::new(StatusCode::CONFLICT, "This Idempotency-Key was used before, with other content."));
+        }
         Accepted::TooLarge(why) => return Err(Error::too_large(format!("The params are too large: {why}."))),
     };
     tracing::Span::current().record("job.id", job.id.as_str());

@@ -12,8 +12,10 @@ use axum::{
 };
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
+use reportq_report::Options;
 use reportq_shared::{digest, job::Job, store::NewJob};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use tower_http::timeout::{TimeoutBody, TimeoutError};
 
@@ -108,9 +110,14 @@ impl<'a> Upload<'a> {
                 name @ ("input" | "file_name") => return Err(Error::invalid(format!("The form cannot set {name}."))),
                 name => {
                     let text = field.text().await?;
-                    if !text.is_empty() {
-                        let line = text.trim().parse::<u64>().ok().filter(|_| name == "header_line");
-                        self.params.insert(name.into(), line.map_or(text.into(), Value::from));
+                    let line = text.trim().parse::<u64>().ok().filter(|_| name == "header_line");
+                    let value: Value = line.map_or(Some(text).filter(|text| !text.is_empty()).into(), Value::from);
+                    // Checked now, so that a bad field before the file spares sending the file.
+                    let option = Options::deserialize(json!({ name: value })).map_err(|error| error.to_string());
+                    let checked = option.and_then(|option| option.validate());
+                    checked.map_err(|why| Error::invalid(format!("Bad field {name}: {why}.")))?;
+                    if !value.is_null() {
+                        self.params.insert(name.into(), value);
                     }
                 }
             }

@@ -18,7 +18,7 @@ async fn a_probe_is_accepted_followed_and_deleted(stack: Stack) {
     for repeat in futures::future::join_all((0..8).map(|_| accepted(keyed(probe())))).await {
         assert_eq!(repeat, id);
     }
-    refused(keyed(json!({ "kind": "probe", "params": { "sleep_ms": 1 } })), 422, "Idempotency-Key").await;
+    refused(keyed(json!({ "kind": "probe", "params": { "sleep_ms": 1 } })), 409, "Idempotency-Key").await;
     assert_eq!(app.get("/api/stats").await["jobs"]["queued"], 1);
 
     let result = || app.request(Method::GET, &format!("{path}/result"));
@@ -50,7 +50,7 @@ async fn failed_jobs_are_grouped_replayed_and_discarded(stack: Stack) {
     for id in &ids {
         app.job_in(id, "failed").await;
     }
-    refused(app.request(Method::GET, &format!("/api/jobs/{}/result", ids[0])), 422, "on purpose").await;
+    refused(app.request(Method::GET, &format!("/api/jobs/{}/result", ids[0])), 409, "on purpose").await;
     let groups = app.get("/api/poison").await;
     assert_eq!(groups[0]["count"], 4);
 

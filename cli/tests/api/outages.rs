@@ -14,13 +14,14 @@ async fn readiness(app: &App, words: &str) {
 async fn without_the_database_submits_get_503() {
     let Some(app) = App::new(Stack::Postgres).await else { return };
     let (_web, postgres) = (app.web().await, app.postgres.as_ref().unwrap());
+    let before = stored_files(&app);
     postgres.crash();
     tokio::join!(
         refused(submit(&app, probe()), 503, "database"),
         refused(upload(&app, file(SALES)), 503, "database"),
         refused(app.request(Method::GET, "/api/stats"), 503, "database"),
     );
-    assert_eq!(stored_files(&app), 0);
+    assert_eq!(stored_files(&app), before);
     readiness(&app, "Unavailable: database.").await;
     postgres.resume(&[]);
     readiness(&app, "ok").await;

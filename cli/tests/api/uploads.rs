@@ -44,8 +44,8 @@ async fn a_repeat_or_a_refusal_leaves_no_file() {
     let cut_short = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\na,b";
     let post = || app.request(Method::POST, "/api/reports");
     for (request, status, words) in [
-        (keyed(file(SALES.replace("300", "301")).text("measure", "Amount")), 422, "Idempotency-Key"),
-        (keyed(file(SALES)), 422, "Idempotency-Key"),
+        (keyed(file(SALES.replace("300", "301")).text("measure", "Amount")), 409, "Idempotency-Key"),
+        (keyed(file(SALES)), 409, "Idempotency-Key"),
         (upload(&app, file(SALES).text("decimal", "dot")), 422, "point or comma"),
         (upload(&app, file(SALES).text("gruop_by", "Region")), 422, "gruop_by"),
         (upload(&app, file(SALES).text("input", "theirs.csv")), 422, "input"),

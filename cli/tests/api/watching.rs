@@ -67,7 +67,7 @@ async fn web_and_worker_serve_metrics_on_their_own_address() {
     app.probe(json!({ "fail_attempts": 1 })).await;
     shows(&app, of_web, "reportq_jobs{state=\"queued\"} 1\n").await;
     shows(&app, of_web, "\nreportq_oldest_due_seconds ").await;
-    shows(&app, of_web, "reportq_queue_requests_total{operation=\"send\",result=\"ok\"} 1\n").await;
+    shows(&app, of_web, "reportq_queue_requests_total{operation=\"put\",result=\"ok\"} 1\n").await;
     expect(app.request(Method::GET, "/metrics"), 404).await;
 
     let _worker = app.set("REPORTQ_METRICS_LISTEN", format!("127.0.0.1:{of_worker}")).worker();

@@ -22,7 +22,6 @@ use crate::{Error, auth::User, edge, submit};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(examples(json!({"kind": "probe", "params": {"sleep_ms": 10}})))]
 pub struct Submit {
     kind: String,
     /// What the kind takes.
@@ -33,6 +32,17 @@ pub struct Submit {
     run_at: Option<Time>,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[allow(dead_code, reason = "it is only described")]
+pub struct ProbeParams {
+    #[serde(default)]
+    sleep_ms: u64,
+    /// How many attempts fail.
+    #[serde(default)]
+    fail_attempts: u64,
+}
+
 /// Submit a job
 #[utoipa::path(post, path = "/api/jobs", tag = "jobs", params(Idempotency), request_body = Submit, responses(Accepted))]
 pub async fn submit_job(
@@ -41,10 +51,16 @@ pub async fn submit_job(
     Idempotency { key }: Idempotency,
     request: Result<Json<Submit>, JsonRejection>,
 ) -> Result<Accepted, Error> {
-    let Json(Submit { kind, params, run_at }) = request.map_err(|refusal| match refusal.body_text() {
+    let Json(Submit { kind, mut params, run_at }) = request.map_err(|refusal| match refusal.body_text() {
         text if text.contains("recursion limit exceeded") => submit::too_deep(),
         text => Error::new(refusal.status(), text),
     })?;
+    // To JSON Schema 500.0 is an integer, and to serde it is not.
+    for value in params.values_mut().filter(|value| value.is_f64()) {
+        if let Some(whole) = value.as_f64().filter(|number| *number == (*number as u64) as f64) {
+            *value = (whole as u64).into();
+        }
+    }
     submit::job(&app, &user, &kind, params.into(), run_at, key.as_deref()).await.map(Accepted)
 }
 

@@ -10,7 +10,7 @@ use axum::{
 use reportq_shared::{
     Time,
     poison::{self, Synced},
-    queue::Received,
+    queue::{QueueError, Received},
     store::{Activity, PoisonGroup, Stats, Worker},
 };
 use serde::{Deserialize, Serialize};
@@ -76,8 +76,8 @@ async fn set_paused(app: &App, user: &User, paused: bool) -> Result<StatusCode, 
 
 #[derive(Serialize, ToSchema)]
 pub struct Queues {
-    /// The account's queues.
-    queues: Vec<Depth>,
+    /// The account's queues. Null when our identity may not list them.
+    queues: Option<Vec<Depth>>,
     /// Up to 32 visible messages of the work queue. A running job's is hidden.
     front: Vec<Peeked>,
 }
@@ -100,11 +100,12 @@ struct Peeked {
 #[utoipa::path(get, path = "/api/queues", tag = "queue", responses((status = 200, description = "The queues", body = Queues)))]
 pub async fn list_queues(State(app): Shared, user: User) -> Result<Json<Queues>, Error> {
     user.require_viewer()?;
-    let (queues, front) = tokio::try_join!(app.services.queue.neighbours(), app.services.queue.peek())?;
+    let (queues, front) = tokio::join!(app.services.queue.neighbours(), app.services.queue.peek());
+    let queues = if let Err(QueueError::Denied(_)) = queues { None } else { Some(queues?) };
     let peeked = |Received { inserted_at, dequeues, text, .. }| Peeked { inserted_at, dequeues, message: text.into() };
     Ok(Json(Queues {
-        queues: queues.into_iter().map(|(name, depth)| Depth { name, depth }).collect(),
-        front: front.into_iter().map(peeked).collect(),
+        queues: queues.map(|queues| queues.into_iter().map(|(name, depth)| Depth { name, depth }).collect()),
+        front: front?.into_iter().map(peeked).collect(),
     }))
 }
 

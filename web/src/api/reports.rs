@@ -1,6 +1,7 @@
 //! Submitting a report.
 
 use axum::extract::State;
+use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
@@ -13,32 +14,55 @@ use crate::{
     upload::{self, Multipart},
 };
 
-/// Whatever is unset or empty is worked out from the file.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes the form, which is read as a stream")]
-struct ReportForm {
-    /// A delimited text file or an Excel workbook.
-    #[schema(format = Binary, content_media_type = "application/octet-stream")]
-    file: String,
-    /// The column to break the rows down by, or `none`.
-    group_by: Option<String>,
-    /// The column to sum, or `none` to count rows.
-    measure: Option<String>,
-    /// The column that dates each row, or `none`.
-    date: Option<String>,
-    /// A workbook's sheet.
-    sheet: Option<String>,
-    /// A label such as `utf-8` or `windows-1252`.
-    encoding: Option<String>,
-    /// One character, or `comma`, `semicolon`, `tab`, `pipe`, `space` or `none`.
-    separator: Option<String>,
-    /// The line that holds the column names, counted from 1; 0 says that there is none.
-    header_line: Option<String>,
-    /// `point` or `comma`.
-    decimal: Option<String>,
-    /// `dmy`, `mdy` or `ymd`.
-    date_order: Option<String>,
+/// Describes the report's options beside a few more fields. A schema that refuses unknown fields cannot be flattened.
+macro_rules! with_options {
+    ($name:ident { $($more:tt)* }) => {
+        /// Whatever is unset or empty is worked out from the file.
+        #[derive(Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        #[allow(dead_code, reason = "it is only described")]
+        pub struct $name {
+            $($more)*
+            /// The column to break the rows down by, or `none`.
+            group_by: Option<String>,
+            /// The column to sum, or `none` to count rows.
+            measure: Option<String>,
+            /// The column that dates each row, or `none`.
+            date: Option<String>,
+            /// A workbook's sheet.
+            sheet: Option<String>,
+            /// One of these, or another label of the WHATWG Encoding Standard.
+            #[schema(pattern = "^(utf-8|utf-16(le|be)?|windows-125[0-8]|iso-8859-[1-9]|shift_jis|euc-(jp|kr)|gbk|big5)?$")]
+            encoding: Option<String>,
+            /// One ASCII character that is no letter, digit or quote, or its name.
+            #[schema(pattern = r"^([\x01-\x09\x0b\x0c\x0e-!#-/:-@\[-`{-\x7f]|comma|semicolon|tab|pipe|space|none)?$")]
+            separator: Option<String>,
+            #[schema(pattern = "^(point|comma)?$")]
+            decimal: Option<String>,
+            #[schema(pattern = "^(dmy|mdy|ymd)?$")]
+            date_order: Option<String>,
+        }
+    };
 }
+
+with_options!(ReportForm {
+    /// A delimited text file or an Excel workbook.
+    #[schema(content_media_type = "application/octet-stream")]
+    file: String,
+    /// The line that holds the column names, counted from 1; 0 says that there is none.
+    #[schema(pattern = r"^[0-9]{0,19}$")]
+    header_line: Option<String>,
+});
+
+with_options!(ReportParams {
+    /// A relative path in the file store, such as an earlier job's `input`.
+    #[schema(pattern = r"^(?!(.*/)?\.\.?(/|$))(?![^/]*[:|](/|$))[^/\\\x00-\x1f\x7f]+(/[^/\\\x00-\x1f\x7f]+)*/?$")]
+    input: String,
+    /// What the report calls the file.
+    file_name: Option<String>,
+    /// The line that holds the column names, counted from 1; 0 says that there is none.
+    header_line: Option<u64>,
+});
 
 /// Upload a table for a report
 #[utoipa::path(

@@ -17,7 +17,7 @@ const SANDBOX: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; i
 
 /// Wait for a job's result
 ///
-/// A failed job gives 422 with its error, and a cancelled one 409.
+/// A job that failed or was cancelled gives 409, with the reason.
 #[utoipa::path(get, path = "/api/jobs/{id}/result", tag = "jobs", params(Id), responses(
     (status = 202, description = "Not finished", body = Job, headers(("Retry-After" = u32))),
     (status = 303, description = "To the job's JSON file, or to the job when it made none", headers(("Location" = String))),
@@ -34,7 +34,7 @@ pub async fn get_result(State(app): Shared, user: User, Path(Id { id }): Path<Id
             let file = file.map(|name| format!("/files/{name}")).unwrap_or_default();
             Ok(Redirect::to(&format!("/api/jobs/{id}{file}")).into_response())
         }
-        job::State::Failed => Err(Error::invalid(job.error.unwrap_or_default())),
+        job::State::Failed => Err(Error::new(StatusCode::CONFLICT, job.error.unwrap_or_default())),
         job::State::Cancelled => Err(Error::new(StatusCode::CONFLICT, "The job was cancelled, so it has no result.")),
     }
 }

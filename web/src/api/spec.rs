@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use axum::{
     Json,
+    extract::State,
     routing::{MethodRouter, get},
 };
+use serde_json::{Value, json};
 use utoipa::openapi::{
     Content, OpenApi, Ref, ResponseBuilder,
     security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
+use super::{Shared, jobs::ProbeParams, reports::ReportParams};
 use crate::{App, auth::User, error::Problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(info(title = "ReportQ", description = "Submit jobs, follow them and run the queue."))]
-#[openapi(components(schemas(Problem)), security(("token" = [])))]
+#[openapi(components(schemas(Problem, ProbeParams, ReportParams)), security(("token" = [])))]
 struct Head;
 
 pub fn head() -> OpenApi {
@@ -38,6 +41,44 @@ pub fn serve(mut document: OpenApi) -> MethodRouter<Arc<App>> {
             operation.responses.responses.insert(status.into(), response.into());
         }
     }
-    let document = serde_json::json!(document);
-    get(async move |_: User| Json(document))
+    get(move |State(app): Shared, _: User| async move {
+        let mut document = json!(document);
+        tighten(&mut document["components"]["schemas"], &app.registry.kinds());
+        Json(document)
+    })
+}
+
+/// Says what the annotations cannot: which `params` go with which kind, that a selection has no other fields, that a
+/// form has no nulls, and how large a `u64` gets.
+fn tighten(schemas: &mut Value, kinds: &[&str]) {
+    let of_kind = |kind: &&str| {
+        let mut submit = schemas["Submit"].clone();
+        submit["properties"]["kind"]["enum"] = json!([kind]);
+        let mut named = schemas.as_object().into_iter().flatten();
+        if let Some((name, params)) = named.find(|(name, _)| name.eq_ignore_ascii_case(&format!("{kind}Params"))) {
+            submit["properties"]["params"] = json!(Ref::from_schema_name(name.clone()));
+            if params["required"].is_array() {
+                submit["required"] = json!(["kind", "params"]);
+            }
+        }
+        submit
+    };
+    let submits: Vec<Value> = kinds.iter().map(of_kind).collect();
+    schemas["Submit"] = json!({ "oneOf": submits });
+    schemas["Strictly"] = schemas["Matching"].clone();
+    schemas["Strictly"]["additionalProperties"] = false.into();
+    for choice in schemas["Jobs"]["oneOf"].as_array_mut().into_iter().flatten() {
+        choice["additionalProperties"] = false.into();
+    }
+    for (name, schema) in schemas.as_object_mut().into_iter().flatten() {
+        let fields = schema.get_mut("properties").and_then(Value::as_object_mut);
+        for (_, field) in fields.into_iter().flatten() {
+            if name.ends_with("Form") {
+                field["type"] = "string".into();
+            } else if field["format"] == "int64" && field["minimum"] == 0 {
+                field["format"] = "uint64".into();
+                field["maximum"] = u64::MAX.into();
+            }
+        }
+    }
 }
