@@ -57,7 +57,7 @@ pub async fn submit_job(
     })?;
     // To JSON Schema 500.0 is an integer, and to serde it is not.
     for value in params.values_mut().filter(|value| value.is_f64()) {
-        if let Some(whole) = value.as_f64().filter(|number| *number == (*number as u64) as f64) {
+        if let Some(whole) = value.as_f64().filter(|n| n.fract() == 0.0 && (0.0..u64::MAX as f64).contains(n)) {
             *value = (whole as u64).into();
         }
     }
