@@ -1,0 +1,81 @@
+"""Reproduces the figures in docs/performance.md. Usage: python3 bench/run.py [--rounds N] [NAME...]
+
+Needs Linux, Node, and Debian's redis-server, nghttp2-client and postgresql. The peers and the generated tables
+go under target/bench. ReportQ and its peers take turns, and each figure is the median of the rounds.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import operating
+import queueing
+import reports
+from harness import HERE, TOOLS, Figures
+
+Contenders = dict[str, Callable[[], Figures]]
+
+
+def beside_polars(shape: str) -> Contenders:
+    return {name: partial(reports.command_line, shape, name == "ReportQ") for name in ("ReportQ", "Polars")}
+
+
+BENCHMARKS: dict[str, Contenders] = {
+    "jobs": {name: partial(queueing.throughput, fsync) for name, fsync in queueing.SYSTEMS.items()},
+    "recovery": {"ReportQ": partial(queueing.recovery, None), "BullMQ": partial(queueing.recovery, "always")},
+    "azure": {"ReportQ": partial(queueing.on_azurite, True), "Node SDK": partial(queueing.on_azurite, False)},
+    "drain-default": {"ReportQ": partial(queueing.drain, 20_000, 20_000)},
+    "drain-backlog": {"ReportQ": partial(queueing.drain, 1_000_000, 200_000, concurrency=256)},
+    "drain-postgres": {"ReportQ": partial(queueing.drain, 100_000, 100_000, postgres=True, concurrency=256)},
+    "scaling": {"ReportQ": queueing.scaling},
+    **{f"report-{shape}": beside_polars(shape) for shape in reports.ROWS},
+    "report-2gb": {"ReportQ": partial(reports.command_line, "plain", True, 28_000_000)},
+    "upload-20kb": {"ReportQ": partial(reports.interfaces, 290, 30)},
+    "upload-200mb": {"ReportQ": partial(reports.interfaces, reports.ROWS["plain"], 3)},
+    "under-load": {"ReportQ": reports.under_load},
+    "million": {"ReportQ": operating.million},
+    "idle": {"ReportQ": operating.idle},
+    "steady": {"ReportQ": operating.steady},
+}
+
+
+def install() -> None:
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=HERE.parent, check=True)
+    shutil.copytree(HERE / "peers", TOOLS, dirs_exist_ok=True)
+    if not (TOOLS / "python").exists():
+        subprocess.run(["npm", "install", "--silent"], cwd=TOOLS, check=True)
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target=python", "-r", "requirements.txt"]
+        subprocess.run(pip, cwd=TOOLS, check=True)
+
+
+def show(name: str, rounds: list[dict[str, Figures]]) -> None:
+    print(f"\n{name}")
+    for figure in rounds[0]["ReportQ"]:
+        medians = {system: statistics.median(each[system][figure] for each in rounds) for system in rounds[0]}
+        ours = medians.pop("ReportQ")
+        line = f"  {figure:44}{ours:12,.2f}"
+        for system, theirs in medians.items():
+            line += f"   {system}: {theirs:,.2f} ({ours / theirs if figure.endswith('/s') else theirs / ours:.2f}x)"
+        print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"a name or its start: {', '.join(BENCHMARKS)}")
+    args = parser.parse_args()
+    chosen = [name for name in BENCHMARKS if name.startswith(tuple(args.names or [""]))]
+    if not chosen:
+        parser.error("no benchmark has that name")
+    install()
+    for name in chosen:
+        rounds = 1 if name in ("million", "steady") else args.rounds
+        show(name, [{system: measure() for system, measure in BENCHMARKS[name].items()} for _ in range(rounds)])
+
+
+if __name__ == "__main__":
+    main()
