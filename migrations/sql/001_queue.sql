@@ -1,11 +1,9 @@
--- Ids rise with time, so the primary key is also the order of delivery. Times are milliseconds since 1970.
-CREATE TABLE messages (
-    queue       TEXT   NOT NULL,
-    id          TEXT   NOT NULL,
+-- One such table for each queue. Messages are delivered in the order of `seq`. Times are milliseconds since 1970.
+CREATE TABLE IF NOT EXISTS {queue} (
+    seq         INTEGER PRIMARY KEY AUTOINCREMENT,
     inserted_at BIGINT NOT NULL,
     visible_at  BIGINT NOT NULL,
     dequeues    BIGINT NOT NULL,
-    receipt     TEXT   NOT NULL,
-    text        TEXT   NOT NULL,
-    PRIMARY KEY (queue, id)
-) WITHOUT ROWID;
+    receipt     BIGINT NOT NULL,
+    text        TEXT   NOT NULL
+);

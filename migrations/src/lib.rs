@@ -11,5 +11,8 @@ pub const SQLITE: &[&str] =
 pub const POSTGRES: &[&str] =
     &[concat!(include_str!("../sql/001_jobs.sql"), include_str!("../sql/001_counts_postgres.sql"))];
 
-/// The embedded queue, which has a SQLite file of its own.
-pub const QUEUE: &[&str] = &[include_str!("../sql/001_queue.sql")];
+/// The embedded queues' own SQLite file. It starts empty, since each queue makes its table when it is first opened.
+pub const QUEUE: &[&str] = &[""];
+
+/// One embedded queue's table, whose name goes in place of `{queue}`.
+pub const QUEUE_TABLE: &str = include_str!("../sql/001_queue.sql");

@@ -40,14 +40,6 @@ macro_rules! words {
                 }
             }
         }
-
-        impl TryFrom<String> for $name {
-            type Error = String;
-
-            fn try_from(word: String) -> Result<Self, String> {
-                word.parse()
-            }
-        }
     };
 }
 

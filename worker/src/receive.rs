@@ -15,7 +15,7 @@ const WORTH_A_REQUEST: u32 = 16;
 const LINGER: Duration = Duration::from_millis(500);
 
 /// Where each receive is billed, one that was not full is followed by this pause, so that messages gather.
-const GATHER: Duration = Duration::from_millis(100);
+const GATHER: Duration = Duration::from_millis(250);
 
 impl Worker {
     /// Returns when the worker is asked to stop. A receive that is under way is never dropped with its messages.

@@ -1,11 +1,16 @@
 //! One way to run SQL on SQLite and on PostgreSQL. Everything that differs between them is in this module.
 
-mod open;
+mod cell;
+mod postgres;
 mod sql;
+mod sqlite;
 
-use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
+use std::{path::Path, time::Duration};
 
 pub use sql::{Sql, sql};
+
+/// How long a call waits for a lock or a connection before it counts as an outage.
+const PATIENCE: Duration = Duration::from_secs(4);
 
 pub type Result<T, E = DbError> = std::result::Result<T, E>;
 
@@ -24,22 +29,10 @@ pub enum DbError {
     TooNew { found: usize, known: usize },
 }
 
-impl From<sqlx::Error> for DbError {
-    fn from(error: sqlx::Error) -> Self {
-        // SQLSTATE classes 22, 23 and 54 are PostgreSQL's bad value, broken constraint and exceeded limit.
-        let bad_data = error.as_database_error().is_some_and(|error| {
-            let code = error.code().unwrap_or_default();
-            error.kind() != sqlx::error::ErrorKind::Other
-                || (code.len() == 5 && matches!(&code[..2], "22" | "23" | "54"))
-        });
-        if bad_data { Self::Rejected(error.to_string()) } else { Self::Unavailable(error.to_string()) }
-    }
-}
-
 #[derive(Clone)]
 pub enum Pool {
-    Sqlite(SqlitePool),
-    Postgres(PgPool),
+    Sqlite(sqlite::Pool),
+    Postgres(sqlx::PgPool),
 }
 
 /// Reads have connections of their own, so that a page never waits behind a write.
@@ -51,31 +44,52 @@ pub struct Db {
 
 /// A write transaction. Dropping it rolls it back.
 pub enum Tx {
-    Sqlite(Transaction<'static, Sqlite>),
-    Postgres(Transaction<'static, Postgres>),
+    Sqlite(sqlite::Session),
+    Postgres(sqlx::PgTransaction<'static>),
 }
 
 impl Db {
+    pub async fn sqlite(file: &Path, schema: &[&str]) -> Result<Self> {
+        let (writer, reader) = (sqlite::Pool::open(file, 1).await?, sqlite::Pool::open(file, 3).await?);
+        Self { reader: Pool::Sqlite(reader), writer: Pool::Sqlite(writer) }.migrated(schema).await
+    }
+
+    pub async fn postgres(url: &str, schema: &[&str]) -> Result<Self> {
+        let [reader, writer] = postgres::connect(url, [4, 3]).await?.map(Pool::Postgres);
+        Self { reader, writer }.migrated(schema).await
+    }
+
     pub async fn begin(&self) -> Result<Tx> {
         match &self.writer {
-            // A deferred transaction that reads and then writes fails at once if another process wrote between.
-            Pool::Sqlite(pool) => Ok(Tx::Sqlite(bounded(pool.begin_with("BEGIN IMMEDIATE")).await?)),
-            Pool::Postgres(pool) => Ok(Tx::Postgres(bounded(pool.begin()).await?)),
+            Pool::Sqlite(pool) => Ok(Tx::Sqlite(pool.session().await?.in_transaction())),
+            Pool::Postgres(pool) => Ok(Tx::Postgres(postgres::bounded(pool.begin()).await?)),
         }
+    }
+
+    /// Takes the steps of `schema` that the database lacks. Processes that start together take turns.
+    async fn migrated(self, schema: &[&str]) -> Result<Self> {
+        let mut tx = self.begin().await?;
+        sql("{one at a time} CREATE TABLE IF NOT EXISTS migrations (step BIGINT PRIMARY KEY)").script(&mut tx).await?;
+        let found = sql("SELECT step FROM migrations").all::<(i64,)>(&mut tx).await?.len();
+        if found > schema.len() {
+            return Err(DbError::TooNew { found, known: schema.len() });
+        }
+        for (index, step) in schema.iter().enumerate().skip(found) {
+            sql(*step).script(&mut tx).await?;
+            sql("INSERT INTO migrations VALUES ($1)").bind(index + 1).run(&mut tx).await?;
+        }
+        tx.commit().await.map(|()| self)
     }
 }
 
 impl Tx {
     pub async fn commit(self) -> Result<()> {
         match self {
-            Self::Sqlite(tx) => bounded(tx.commit()).await,
-            Self::Postgres(tx) => bounded(tx.commit()).await,
+            Self::Sqlite(mut session) => session.script("COMMIT".into()).await,
+            Self::Postgres(tx) => postgres::bounded(tx.commit()).await,
         }
     }
 }
 
-/// A server that has stopped answering is an outage like any other.
-async fn bounded<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    let answer = tokio::time::timeout(2 * open::PATIENCE, call).await;
-    Ok(answer.map_err(|_| DbError::Unavailable("it did not answer in time".into()))??)
-}
+/// The rows that a statement returned, and how many it changed.
+type Output<T> = (Vec<T>, u64);

@@ -1,15 +1,16 @@
 //! A statement that runs on either database.
 
-use std::time::Duration;
+use futures::future::BoxFuture;
+use serde::{Serialize, de::IgnoredAny};
 
-use serde::Serialize;
-use sqlx::{AssertSqlSafe, FromRow, postgres::PgRow, sqlite::SqliteRow};
-
-use super::{Pool, Result, Tx, bounded};
-use crate::Time;
+use super::{
+    Output, Pool, Result, Tx,
+    cell::{Cell, Row},
+    postgres,
+};
 
 /// What a statement writes, and what that is on SQLite and on PostgreSQL.
-const DIALECT: [(&str, &str, &str); 8] = [
+const DIALECT: [(&str, &str, &str); 9] = [
     (
         "{now}",
         "CAST(round(unixepoch('subsec') * 1000) AS INTEGER)",
@@ -18,51 +19,33 @@ const DIALECT: [(&str, &str, &str); 8] = [
     ("{batch}", "jsonb_each($1)", "jsonb_array_elements($1::jsonb)"),
     // A SQLite write transaction has the whole database to itself already.
     ("{for update}", "", "FOR UPDATE"),
-    ("{one at a time}", "SELECT 1", "SELECT pg_advisory_xact_lock(8243118303831656960)"),
+    ("{one at a time}", "", "SELECT pg_advisory_xact_lock(8243118303831656960);"),
     ("{matches}", "REGEXP", "~"),
     ("{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
     ("{clustered}", "WITHOUT ROWID", ""),
     ("{materialized}", "", "MATERIALIZED"),
+    ("$", "?", "$"),
 ];
 
 /// The text comes from this crate alone. Users' values travel as arguments.
 pub struct Sql {
     text: String,
-    args: Vec<Arg>,
+    args: Vec<Cell>,
 }
 
 pub fn sql(text: impl Into<String>) -> Sql {
     Sql { text: text.into(), args: Vec::new() }
 }
 
-/// Runs `$run` with `$query` bound and `$on` set to the connection, once for each pair of types.
-macro_rules! run {
-    ($sql:expr, $target:expr, $make:path, |$query:ident, $on:ident| $run:expr) => {
-        match $target {
-            Target::Pool(Pool::Sqlite($on)) => run!(@one $sql, false, $make, $query, $run),
-            Target::Pool(Pool::Postgres($on)) => run!(@one $sql, true, $make, $query, $run),
-            Target::Tx(Tx::Sqlite(tx)) => { let $on = &mut **tx; run!(@one $sql, false, $make, $query, $run) }
-            Target::Tx(Tx::Postgres(tx)) => { let $on = &mut **tx; run!(@one $sql, true, $make, $query, $run) }
-        }
-    };
-    (@one $sql:expr, $postgres:expr, $make:path, $query:ident, $run:expr) => {{
-        let $query = $sql.args.into_iter().fold($make(translate($sql.text, $postgres)), |query, arg| match arg {
-            Arg::Int(number) => query.bind(number),
-            Arg::Text(text) => query.bind(text),
-        });
-        $run
-    }};
-}
-
 impl Sql {
     /// Binds the next `$n`.
-    pub fn bind(mut self, arg: impl Into<Arg>) -> Self {
+    pub fn bind(mut self, arg: impl Into<Cell>) -> Self {
         self.args.push(arg.into());
         self
     }
 
     /// Appends `clause`, with `arg` in place of its `?`.
-    pub fn push(mut self, clause: &str, arg: impl Into<Arg>) -> Self {
+    pub fn push(mut self, clause: &str, arg: impl Into<Cell>) -> Self {
         self.text += &clause.replace('?', &format!("${}", self.args.len() + 1));
         self.bind(arg)
     }
@@ -81,41 +64,47 @@ impl Sql {
     }
 
     pub async fn all<'a, T: Row>(self, on: impl Into<Target<'a>>) -> Result<Vec<T>> {
-        run!(self, on.into(), sqlx::query_as, |query, on| bounded(query.fetch_all(on)).await)
+        Ok(self.execute(on.into()).await?.0)
     }
 
-    /// Runs the statement to its end, so that a commit that fails is seen.
     pub async fn first<'a, T: Row>(self, on: impl Into<Target<'a>>) -> Result<Option<T>> {
         Ok(self.all(on).await?.into_iter().next())
     }
 
     /// The number of rows changed.
     pub async fn run<'a>(self, on: impl Into<Target<'a>>) -> Result<u64> {
-        run!(self, on.into(), sqlx::query, |query, on| Ok(bounded(query.execute(on)).await?.rows_affected()))
+        Ok(self.execute::<IgnoredAny>(on.into()).await?.1)
     }
 
     /// Runs several statements that take no arguments, for as long as they need.
-    pub(super) async fn script(self, tx: &mut Tx) -> Result<()> {
-        use sqlx::Executor;
+    pub async fn script(self, tx: &mut Tx) -> Result<()> {
         match tx {
-            Tx::Sqlite(tx) => _ = tx.execute(sqlx::raw_sql(translate(self.text, false))).await?,
-            Tx::Postgres(tx) => _ = tx.execute(sqlx::raw_sql(translate(self.text, true))).await?,
+            Tx::Sqlite(session) => session.script(translate(self.text, false)).await,
+            Tx::Postgres(tx) => postgres::script(tx, translate(self.text, true)).await,
         }
-        Ok(())
+    }
+
+    /// Boxed, or every task that may run a statement would carry the drivers' state around.
+    fn execute<T: Row>(self, on: Target<'_>) -> BoxFuture<'_, Result<Output<T>>> {
+        let text = translate(self.text, matches!(on, Target::Pool(Pool::Postgres(_)) | Target::Tx(Tx::Postgres(_))));
+        let args = self.args;
+        match on {
+            Target::Pool(Pool::Sqlite(pool)) => Box::pin(async { pool.session().await?.execute(text, args).await }),
+            Target::Tx(Tx::Sqlite(session)) => Box::pin(session.execute(text, args)),
+            Target::Pool(Pool::Postgres(pool)) => Box::pin(postgres::execute(pool, text, args)),
+            Target::Tx(Tx::Postgres(tx)) => Box::pin(postgres::execute(&mut **tx, text, args)),
+        }
     }
 }
 
-fn translate(mut text: String, postgres: bool) -> AssertSqlSafe<String> {
+fn translate(mut text: String, postgres: bool) -> String {
     for (token, on_sqlite, on_postgres) in DIALECT {
         if text.contains(token) {
             text = text.replace(token, if postgres { on_postgres } else { on_sqlite });
         }
     }
-    AssertSqlSafe(text)
+    text
 }
-
-pub trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin {}
-impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
 
 pub enum Target<'a> {
     Pool(&'a Pool),
@@ -132,29 +121,4 @@ impl<'a> From<&'a mut Tx> for Target<'a> {
     fn from(tx: &'a mut Tx) -> Self {
         Self::Tx(tx)
     }
-}
-
-pub enum Arg {
-    Int(i64),
-    Text(String),
-}
-
-macro_rules! args {
-    ($($from:ty => |$value:ident| $arg:expr,)*) => {$(
-        impl From<$from> for Arg {
-            fn from($value: $from) -> Self {
-                $arg
-            }
-        }
-    )*};
-}
-
-args! {
-    i64 => |number| Self::Int(number),
-    usize => |number| Self::Int(number as i64),
-    Time => |time| Self::Int(time.0),
-    Duration => |span| Self::Int(span.as_millis() as i64),
-    String => |text| Self::Text(text),
-    // PostgreSQL's text cannot hold NUL.
-    &str => |text| Self::Text(text.replace('\0', "\u{fffd}")),
 }

@@ -5,25 +5,28 @@
 use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use sqlx::sqlite::SqliteConnectOptions;
 
 use super::{MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, Traits, counted, nudge::Nudge};
 use crate::{
     Time,
     batch::Batcher,
-    db::{self, Db, DbError, sql},
-    new_id,
+    db::{self, Db, DbError, Sql, sql},
 };
 
 const POLL: Duration = Duration::from_millis(50);
 
-const FRONT: &str = "FROM messages WHERE queue = $1 AND visible_at <= $2 ORDER BY id LIMIT $3";
+/// What a queue's name follows in the name of its table.
+const PREFIX: &str = "queue:";
+
+/// A [`Receipt`] as the table has it: `seq` and `receipt`.
+type Key = (i64, i64);
 
 pub struct EmbeddedQueue {
     table: Arc<Table>,
     sends: Batcher<String, Sent>,
-    hides: Batcher<(Receipt, Duration), Option<Receipt>>,
-    deletes: Batcher<Receipt, bool>,
+    /// Each with its new token and the time to hide it for.
+    hides: Batcher<(Key, i64, Duration), bool>,
+    deletes: Batcher<Key, bool>,
 }
 
 struct Table {
@@ -35,16 +38,22 @@ struct Table {
 impl EmbeddedQueue {
     /// Opens the queue `name` in `folder`'s `queue.db`.
     pub async fn open(folder: &Path, name: &str) -> Result<Self, DbError> {
-        let db = Db::sqlite(SqliteConnectOptions::new().filename(folder.join("queue.db")), reportq_migrations::QUEUE)
-            .await?;
-        let table =
-            Arc::new(Table { db, name: name.to_owned(), nudge: Nudge::new(folder.join(format!("{name}.sock"))) });
+        let db = Db::sqlite(&folder.join("queue.db"), reportq_migrations::QUEUE).await?;
+        let mut tx = db.begin().await?;
+        on(name, reportq_migrations::QUEUE_TABLE).script(&mut tx).await?;
+        tx.commit().await?;
+        let table = Arc::new(Table { db, name: name.into(), nudge: Nudge::new(folder.join(format!("{name}.sock"))) });
         Ok(Self {
             sends: Batcher::new(table.clone(), |table, batch| Box::pin(table.send(batch))),
             hides: Batcher::new(table.clone(), |table, batch| Box::pin(table.hide(batch))),
             deletes: Batcher::new(table.clone(), |table, batch| Box::pin(table.delete(batch))),
             table,
         })
+    }
+
+    async fn depth_of(&self, name: &str) -> Result<u64> {
+        let count = on(name, "SELECT COUNT(*) FROM {queue}").first(&self.table.db.reader).await?;
+        Ok(count.map_or(0, |(depth,)| depth))
     }
 }
 
@@ -66,49 +75,47 @@ impl Queue for EmbeddedQueue {
     }
 
     async fn receive(&self, most: usize, hide: Duration) -> Result<Vec<Received>> {
-        let (now, token) = (Time::now(), new_token());
-        let update = format!(
-            "UPDATE messages SET visible_at = $2 + $4, dequeues = dequeues + 1, receipt = $5
-             WHERE queue = $1 AND id IN (SELECT id {FRONT}) RETURNING id, inserted_at, dequeues, text"
-        );
-        let update = sql(update).bind(self.name()).bind(now).bind(most).bind(hide).bind(&*token);
+        let update = "UPDATE {queue} SET visible_at = $1 + $3, dequeues = dequeues + 1, receipt = $4
+                      WHERE visible_at <= $1
+                        AND seq <= (SELECT MAX(seq) FROM (SELECT seq FROM {queue} WHERE visible_at <= $1 ORDER BY seq LIMIT $2))
+                      RETURNING seq, inserted_at, dequeues, text";
+        let token = new_token();
+        let update = on(self.name(), update).bind(Time::now()).bind(most).bind(hide).bind(token);
         let rows = counted("get", update.all(&self.table.db.writer).await.map_err(Into::into))?;
-        Ok(received(rows, &token))
+        Ok(received(rows, &token.to_string()))
     }
 
     async fn hide(&self, receipt: &Receipt, hide: Duration) -> Result<Receipt> {
-        let hidden = self.hides.write((receipt.clone(), hide)).await;
-        counted("update", hidden.map_err(Into::into).and_then(|receipt| receipt.ok_or(QueueError::Stale)))
+        let token = new_token();
+        counted("update", held(self.hides.write((key(receipt)?, token, hide)).await))?;
+        Ok(Receipt { message_id: receipt.message_id.clone(), token: token.to_string() })
     }
 
     async fn delete(&self, receipt: &Receipt) -> Result<()> {
-        let deleted = self.deletes.write(receipt.clone()).await;
-        counted(
-            "delete",
-            deleted.map_err(Into::into).and_then(|deleted| deleted.then_some(()).ok_or(QueueError::Stale)),
-        )
+        counted("delete", held(self.deletes.write(key(receipt)?).await))
     }
 
     async fn peek(&self) -> Result<Vec<Received>> {
-        let query = sql(format!("SELECT id, inserted_at, dequeues, text {FRONT}"));
-        Ok(received(query.bind(self.name()).bind(Time::now()).bind(32_i64).all(&self.table.db.reader).await?, ""))
+        let front = "SELECT seq, inserted_at, dequeues, text FROM {queue} WHERE visible_at <= $1 ORDER BY seq LIMIT 32";
+        Ok(received(on(self.name(), front).bind(Time::now()).all(&self.table.db.reader).await?, ""))
     }
 
     async fn depth(&self) -> Result<u64> {
-        let query = sql("SELECT COUNT(*) FROM messages WHERE queue = $1").bind(self.name());
-        Ok(query.first(&self.table.db.reader).await?.map_or(0, |(depth,): (i64,)| depth as u64))
+        self.depth_of(self.name()).await
     }
 
     async fn is_empty(&self) -> Result<bool> {
-        let query = sql("SELECT id FROM messages WHERE queue = $1 LIMIT 1").bind(self.name());
-        Ok(query.first::<(String,)>(&self.table.db.reader).await?.is_none())
+        let any = on(self.name(), "SELECT seq FROM {queue} LIMIT 1");
+        Ok(any.first::<(i64,)>(&self.table.db.reader).await?.is_none())
     }
 
     async fn neighbours(&self) -> Result<Vec<(String, u64)>> {
-        let query = "SELECT queue, SUM(n) FROM (SELECT queue, COUNT(*) AS n FROM messages GROUP BY queue
-                     UNION ALL SELECT $1, 0 UNION ALL SELECT $1 || '-poison', 0) GROUP BY queue ORDER BY queue";
-        let rows: Vec<(String, i64)> = sql(query).bind(self.name()).all(&self.table.db.reader).await?;
-        Ok(rows.into_iter().map(|(name, depth)| (name, depth as u64)).collect())
+        let tables = sql("SELECT name FROM sqlite_schema ORDER BY name").all::<(String,)>(&self.table.db.reader).await?;
+        let mut queues = Vec::new();
+        for name in tables.iter().filter_map(|(table,)| table.strip_prefix(PREFIX)) {
+            queues.push((name.to_owned(), self.depth_of(name).await?));
+        }
+        Ok(queues)
     }
 
     async fn idle(&self, _empty: u32) {
@@ -119,56 +126,61 @@ impl Queue for EmbeddedQueue {
 impl Table {
     async fn send(&self, texts: &[String]) -> db::Result<Vec<Sent>> {
         let (inserted_at, token) = (Time::now(), new_token());
-        let sent = |_| Sent { receipt: Receipt { message_id: new_id(), token: token.clone() }, inserted_at };
-        let sent: Vec<Sent> = texts.iter().map(sent).collect();
-        sql("INSERT INTO messages SELECT $2, id, $3, $3, 0, $4, text FROM batch")
-            .batch("id TEXT, text TEXT", sent.iter().map(|sent| &sent.receipt.message_id).zip(texts))
-            .bind(&*self.name)
-            .bind(inserted_at)
-            .bind(token)
-            .run(&self.db.writer)
-            .await?;
+        let insert = on(&self.name, "INSERT INTO {queue} SELECT NULL, $2, $2, 0, $3, text FROM batch RETURNING seq");
+        let insert = insert.batch("text TEXT", texts.iter().map(|text| (text,))).bind(inserted_at).bind(token);
+        let mut seqs: Vec<(i64,)> = insert.all(&self.db.writer).await?;
         self.nudge.send();
-        Ok(sent)
+        seqs.sort_unstable();
+        let token = token.to_string();
+        Ok(seqs.into_iter().map(|(seq,)| Sent { receipt: receipt(seq, inserted_at, &token), inserted_at }).collect())
     }
 
-    async fn hide(&self, batch: &[(Receipt, Duration)]) -> db::Result<Vec<Option<Receipt>>> {
-        let token = new_token();
-        let rows = batch.iter().map(|(receipt, hide)| (&receipt.message_id, &receipt.token, hide.as_millis() as i64));
-        let hidden: Vec<(String,)> = sql("UPDATE messages SET visible_at = $3 + batch.hide, receipt = $4 FROM batch
-             WHERE queue = $2 AND id IN (batch.message) AND receipt = batch.token RETURNING id")
-        .batch("message TEXT, token TEXT, hide BIGINT", rows)
-        .bind(&*self.name)
-        .bind(Time::now())
-        .bind(&*token)
-        .all(&self.db.writer)
-        .await?;
-        let hidden: HashSet<String> = hidden.into_iter().map(|(id,)| id).collect();
-        let renewed =
-            |old: &Receipt| hidden.contains(&old.message_id).then(|| Receipt { token: token.clone(), ..old.clone() });
-        Ok(batch.iter().map(|(receipt, _)| renewed(receipt)).collect())
+    async fn hide(&self, batch: &[(Key, i64, Duration)]) -> db::Result<Vec<bool>> {
+        let update = "UPDATE {queue} SET visible_at = $2 + batch.hide, receipt = batch.new FROM batch
+                      WHERE seq = batch.message AND receipt = batch.old RETURNING seq, receipt";
+        let rows = batch.iter().map(|((seq, old), new, hide)| (seq, old, new, hide.as_millis() as i64));
+        let update = on(&self.name, update).batch("message BIGINT, old BIGINT, new BIGINT, hide BIGINT", rows);
+        let hidden: HashSet<Key> = update.bind(Time::now()).all(&self.db.writer).await?.into_iter().collect();
+        Ok(batch.iter().map(|&((seq, _), new, _)| hidden.contains(&(seq, new))).collect())
     }
 
-    async fn delete(&self, receipts: &[Receipt]) -> db::Result<Vec<bool>> {
-        let deleted: Vec<(String, String)> = sql("DELETE FROM messages WHERE queue = $2 AND (id, receipt) IN
-                                                  (SELECT message, token FROM batch) RETURNING id, receipt")
-        .batch("message TEXT, token TEXT", receipts.iter().map(|receipt| (&receipt.message_id, &receipt.token)))
-        .bind(&*self.name)
-        .all(&self.db.writer)
-        .await?;
-        let deleted: HashSet<(&str, &str)> = deleted.iter().map(|(id, token)| (id.as_str(), token.as_str())).collect();
-        Ok(receipts.iter().map(|receipt| deleted.contains(&(&receipt.message_id, &receipt.token))).collect())
+    async fn delete(&self, keys: &[Key]) -> db::Result<Vec<bool>> {
+        let delete = "DELETE FROM {queue} WHERE seq IN
+                      (SELECT seq FROM batch CROSS JOIN {queue} WHERE seq = message AND receipt = token)
+                      RETURNING seq, receipt";
+        let delete = on(&self.name, delete).batch("message BIGINT, token BIGINT", keys);
+        let mut deleted: HashSet<Key> = delete.all(&self.db.writer).await?.into_iter().collect();
+        Ok(keys.iter().map(|key| deleted.remove(key)).collect())
     }
 }
 
-fn new_token() -> String {
-    format!("{:016x}", fastrand::u64(..))
+/// A statement on the table of the queue `name`, which is only ever letters, digits and hyphens.
+fn on(name: &str, statement: &str) -> Sql {
+    sql(statement.replace("{queue}", &format!("\"{PREFIX}{name}\"")))
 }
 
-fn received(mut rows: Vec<(String, Time, i64, String)>, token: &str) -> Vec<Received> {
+fn new_token() -> i64 {
+    fastrand::i64(1..1 << 47)
+}
+
+/// The time is part of the id, so that a file that was made anew does not repeat the ids of the old one.
+fn receipt(seq: i64, inserted_at: Time, token: &str) -> Receipt {
+    Receipt { message_id: format!("{}-{seq}", inserted_at.0), token: token.to_owned() }
+}
+
+fn key(receipt: &Receipt) -> Result<Key> {
+    let seq = receipt.message_id.split_once('-').and_then(|(_, seq)| seq.parse().ok());
+    seq.zip(receipt.token.parse().ok()).ok_or(QueueError::Stale)
+}
+
+fn held(changed: db::Result<bool>) -> Result<()> {
+    changed?.then_some(()).ok_or(QueueError::Stale)
+}
+
+fn received(mut rows: Vec<(i64, Time, i64, String)>, token: &str) -> Vec<Received> {
     rows.sort_unstable();
-    let message = |(message_id, inserted_at, dequeues, text)| Received {
-        receipt: Receipt { message_id, token: token.to_owned() },
+    let message = |(seq, inserted_at, dequeues, text)| Received {
+        receipt: receipt(seq, inserted_at, token),
         inserted_at,
         dequeues,
         text,

@@ -21,7 +21,7 @@ pub enum Target {
 }
 
 /// An action that someone took.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Deed {
     pub action: String,
     pub who: String,
@@ -41,13 +41,13 @@ impl Store {
                 tokio::time::sleep(std::time::Duration::from_millis(2)).await;
             }
             let mut tx = self.db.begin().await?;
-            let rows: Vec<(i64, String, i64)> =
+            let rows: Vec<(i64, State, i64)> =
                 each("SELECT seq, state, attempt FROM jobs WHERE seq {in} ORDER BY seq {for update}", seqs)
                     .all(&mut tx)
                     .await?;
-            let allowed = rows.into_iter().filter(|(_, state, _)| action.states().iter().any(|s| s.as_str() == state));
+            let allowed = rows.into_iter().filter(|(_, state, _)| action.states().contains(state));
             let (seqs, running): (Vec<i64>, Vec<_>) = allowed
-                .map(|(seq, state, attempt)| (seq, (state == State::Running.as_str()).then_some((seq, attempt))))
+                .map(|(seq, state, attempt)| (seq, (state == State::Running).then_some((seq, attempt))))
                 .unzip();
             record(&mut tx, &seqs, action.as_str(), who).await?;
             match action {

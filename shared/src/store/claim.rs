@@ -49,7 +49,7 @@ impl Delivery {
 }
 
 /// A job that this worker may run.
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Deserialize)]
 pub struct Claim {
     pub seq: i64,
     pub id: String,

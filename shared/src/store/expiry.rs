@@ -13,7 +13,7 @@ use crate::{
 const REMEMBERED: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// A job whose row is gone and whose files are still to go.
-#[derive(Debug, sqlx::FromRow)]
+#[derive(Debug, serde::Deserialize)]
 pub struct Removed {
     pub seq: i64,
     pub id: String,

@@ -38,12 +38,11 @@ pub struct Page {
     pub next_cursor: Option<String>,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(serde::Deserialize)]
 struct Row {
     seq: i64,
     id: String,
     kind: String,
-    #[sqlx(try_from = "String")]
     state: State,
     params: String,
     progress: i64,
@@ -132,7 +131,6 @@ impl Store {
         for (job, number, worker, started_at, finished_at, outcome, error) in
             each(ended, &seqs).all(&self.db.reader).await?
         {
-            let outcome = String::try_into(outcome).ok();
             attempts.entry(job).or_default().push(Attempt { number, worker, started_at, finished_at, outcome, error });
         }
         Ok(rows.into_iter().map(|row| (attempts.remove(&row.seq).unwrap_or_default(), row).into()).collect())

@@ -21,8 +21,6 @@ mod workers;
 
 use std::{path::Path, sync::Arc};
 
-use sqlx::sqlite::SqliteConnectOptions;
-
 pub(crate) use self::poison::{Copy, Fate};
 pub use self::{
     accept::{Accepted, NewJob},
@@ -50,17 +48,15 @@ pub struct Store {
 impl Store {
     /// Opens a `sqlite:` or `postgres:` URL, and brings its schema up to date.
     pub async fn open(url: &str) -> Result<Self> {
-        let db = if url.starts_with("sqlite:") {
-            Db::sqlite(url.parse()?, reportq_migrations::SQLITE).await?
-        } else {
-            Db::postgres(url.parse()?, reportq_migrations::POSTGRES).await?
-        };
-        Ok(Self::new(db))
+        match url.strip_prefix("sqlite:") {
+            Some(file) => Self::open_file(Path::new(file.trim_start_matches("//").split('?').next().unwrap_or(file))).await,
+            None => Ok(Self::new(Db::postgres(url, reportq_migrations::POSTGRES).await?)),
+        }
     }
 
     /// Opens a SQLite file, whose path may hold characters that a URL could not.
     pub async fn open_file(path: &Path) -> Result<Self> {
-        Ok(Self::new(Db::sqlite(SqliteConnectOptions::new().filename(path), reportq_migrations::SQLITE).await?))
+        Ok(Self::new(Db::sqlite(path, reportq_migrations::SQLITE).await?))
     }
 
     fn new(db: Db) -> Self {

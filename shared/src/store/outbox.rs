@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Result, Store};
 use crate::{Time, db::sql, message};
 
-#[derive(sqlx::FromRow)]
+#[derive(serde::Deserialize)]
 pub(crate) struct Owed {
     seq: i64,
     attempt: i64,
@@ -48,14 +48,11 @@ impl Store {
 
     /// The text of a job's message: an outside producer's own, or the one that we send.
     pub async fn message_text(&self, id: &str) -> Result<Option<String>> {
-        #[derive(sqlx::FromRow)]
-        struct Row {
-            #[sqlx(flatten)]
-            ours: Owed,
-            text: Option<String>,
-        }
-        let row = sql(format!("SELECT {}, text FROM jobs WHERE id = $1", Owed::COLUMNS)).bind(id);
-        Ok(row.first(&self.db.reader).await?.map(|row: Row| row.text.unwrap_or_else(|| row.ours.text())))
+        let query = sql(format!("SELECT {}, text FROM jobs WHERE id = $1", Owed::COLUMNS)).bind(id);
+        let row: Option<(_, _, _, _, _, _, Option<String>)> = query.first(&self.db.reader).await?;
+        Ok(row.map(|(seq, attempt, id, kind, params, traceparent, theirs)| {
+            theirs.unwrap_or_else(|| Owed { seq, attempt, id, kind, params, traceparent }.text())
+        }))
     }
 
     /// Claimable jobs whose message should have been handed out before `before`.

@@ -42,7 +42,7 @@ pub struct Stats {
 }
 
 /// What the workers did in one step of time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Activity {
     /// The step's start.
     pub at: Time,
@@ -56,7 +56,7 @@ pub struct Activity {
 }
 
 /// Failed jobs with one cause.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PoisonGroup {
     pub cause: String,
     pub count: i64,
@@ -95,8 +95,7 @@ impl Store {
 
     pub(crate) async fn counts_by_kind(&self) -> Result<Vec<(String, State, i64)>> {
         let query = "SELECT kind, state, CAST(SUM(n) AS BIGINT) FROM counts GROUP BY kind, state HAVING SUM(n) > 0 ORDER BY kind";
-        let rows: Vec<(String, String, i64)> = sql(query).all(&self.db.reader).await?;
-        Ok(rows.into_iter().filter_map(|(kind, state, count)| Some((kind, state.parse().ok()?, count))).collect())
+        sql(query).all(&self.db.reader).await
     }
 
     /// The latest `steps` of length `step`, oldest first, the idle ones included. A day is kept.

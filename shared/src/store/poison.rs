@@ -10,7 +10,8 @@ use crate::{
     queue::{Receipt, Sent},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Fate {
     Keep,
     /// Its job was replayed, discarded or deleted.
@@ -29,17 +30,10 @@ impl Fate {
     }
 }
 
-impl From<String> for Fate {
-    fn from(word: String) -> Self {
-        [Self::Remove, Self::Moved].into_iter().find(|fate| fate.as_str() == word).unwrap_or(Self::Keep)
-    }
-}
-
 /// One message in the poison queue, or one that is owed to it.
-#[derive(Debug, sqlx::FromRow)]
+#[derive(Debug, serde::Deserialize)]
 pub struct Copy {
     pub seq: i64,
-    #[sqlx(try_from = "String")]
     pub fate: Fate,
     /// Set while the copy is owed something.
     pub tend_at: Option<Time>,

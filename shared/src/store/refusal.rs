@@ -26,11 +26,10 @@ pub enum Refusal {
     Alone(String),
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(serde::Deserialize)]
 struct Row {
     seq: i64,
     id: String,
-    #[sqlx(try_from = "String")]
     state: State,
     attempt: i64,
     spent: i64,

@@ -32,7 +32,7 @@ impl Heartbeat<'_> {
     pub const EVERY: Duration = Duration::from_secs(2);
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Worker {
     pub name: String,
     pub host: String,
@@ -40,10 +40,8 @@ pub struct Worker {
     pub slots: i64,
     pub started_at: Time,
     pub seen_at: Time,
-    #[sqlx(skip)]
     pub alive: bool,
     /// The ids of the jobs that it holds.
-    #[sqlx(skip)]
     pub jobs: Vec<String>,
 }
 
@@ -75,15 +73,15 @@ impl Store {
 
     pub async fn workers(&self) -> Result<Vec<Worker>> {
         let list = "SELECT name, host, version, slots, started_at, seen_at FROM workers ORDER BY started_at DESC, name";
-        let mut workers: Vec<Worker> = sql(list).all(&self.db.reader).await?;
+        let workers = sql(list).all(&self.db.reader).await?;
         let running = format!("SELECT worker, id FROM jobs WHERE {RUNNING}");
         let running: Vec<(String, String)> = sql(running).all(&self.db.reader).await?;
         let silent_since = self.clock(SILENCE).await?;
-        for worker in &mut workers {
-            worker.alive = worker.seen_at > silent_since;
-            worker.jobs = running.iter().filter(|(name, _)| *name == worker.name).map(|(_, id)| id.clone()).collect();
-        }
-        Ok(workers)
+        let worker = |(name, host, version, slots, started_at, seen_at)| {
+            let jobs = running.iter().filter(|(holder, _)| *holder == name).map(|(_, id)| id.clone()).collect();
+            Worker { name, host, version, slots, started_at, seen_at, alive: seen_at > silent_since, jobs }
+        };
+        Ok(workers.into_iter().map(worker).collect())
     }
 
     /// The latest `passed_at` of any worker.
