@@ -57,11 +57,9 @@ async fn an_old_emulator_is_told_how_to_accept_the_version() {
 
 #[tokio::test]
 async fn a_database_from_a_newer_release_is_left_alone() {
-    use sqlx::Connection;
     let app = App::embedded().await;
     app.services().await;
-    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(app.data_dir().join("jobs.db"));
-    let mut database = sqlx::SqliteConnection::connect_with(&options).await.unwrap();
-    sqlx::query("INSERT INTO migrations VALUES (999)").execute(&mut database).await.unwrap();
+    let database = rusqlite::Connection::open(app.data_dir().join("jobs.db")).unwrap();
+    database.execute_batch("INSERT INTO migrations VALUES (999)").unwrap();
     refused(&app, &["newer release", "upgrade ReportQ"]).await;
 }

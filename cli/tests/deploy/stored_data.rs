@@ -1,6 +1,6 @@
 //! Each folder in `stored/` is a data folder that one release made. Every later release must open it whole.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
 
 use reportq_testkit::{App, until};
 use reqwest::Method;
@@ -86,9 +86,9 @@ async fn write_the_folder() {
     let without_host_name = "UPDATE jobs SET worker = 'worker' WHERE worker IS NOT NULL; \
         UPDATE attempts SET worker = 'worker'; DELETE FROM workers; DELETE FROM leaders;";
     for (file, first) in [("jobs.db", without_host_name), ("queue.db", "")] {
-        let mut sqlite = Command::new("sqlite3");
-        sqlite.current_dir(&folder).arg(app.data_dir().join(file)).arg(format!("{first} VACUUM INTO '{file}'"));
-        assert!(sqlite.status().expect("sqlite3 is installed").success());
+        let database = rusqlite::Connection::open(app.data_dir().join(file)).unwrap();
+        database.execute_batch(first).unwrap();
+        database.execute("VACUUM INTO ?1", [folder.join(file).to_str()]).unwrap();
         let bytes = std::fs::read(folder.join(file)).unwrap();
         for local in [format!("{}-", reportq_shared::host()), app.home.path().display().to_string()] {
             assert!(!String::from_utf8_lossy(&bytes).contains(&local), "{file} holds {local}");

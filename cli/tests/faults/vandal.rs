@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential};
 use reportq_testkit::{AZURITE_KEY, until};
 use reqwest::Method;
-use sqlx::{ConnectOptions, Connection, SqliteConnection, sqlite::SqliteConnectOptions};
+use rusqlite::Connection;
 
 use crate::rig::Rig;
 
@@ -20,7 +20,7 @@ pub enum Service {
 #[must_use]
 pub struct Outage {
     service: Service,
-    lock: Option<SqliteConnection>,
+    lock: Option<Connection>,
 }
 
 impl Rig {
@@ -30,8 +30,8 @@ impl Rig {
         match (service, &self.queue_proxy, &self.blob_proxy, &self.postgres) {
             (Service::Queue, Some(proxy), ..) | (Service::Files, _, Some(proxy), _) => proxy.go_down(),
             (Service::Database, .., Some(postgres)) => postgres.crash(),
-            (Service::Queue, ..) => lock = Some(self.on_sqlite("queue.db", "BEGIN IMMEDIATE").await),
-            (Service::Database, ..) => lock = Some(self.on_sqlite("jobs.db", "BEGIN IMMEDIATE").await),
+            (Service::Queue, ..) => lock = Some(self.on_sqlite("queue.db", "BEGIN IMMEDIATE")),
+            (Service::Database, ..) => lock = Some(self.on_sqlite("jobs.db", "BEGIN IMMEDIATE")),
             (Service::Files, ..) => std::fs::rename(self.folder(), self.folder().with_extension("away")).unwrap(),
         }
         Outage { service, lock }
@@ -39,7 +39,7 @@ impl Rig {
 
     pub async fn bring_back(&self, outage: Outage) {
         match (outage.lock, outage.service, &self.queue_proxy, &self.blob_proxy) {
-            (Some(lock), ..) => lock.close().await.unwrap(),
+            (Some(lock), ..) => lock.close().unwrap(),
             (_, Service::Queue, Some(proxy), _) | (_, Service::Files, _, Some(proxy)) => proxy.heal(),
             (_, Service::Files, ..) => std::fs::rename(self.folder().with_extension("away"), self.folder()).unwrap(),
             _ => {
@@ -54,7 +54,7 @@ impl Rig {
         if self.azurite.is_some() {
             assert_eq!(self.on_azurite(Method::DELETE, "reports/messages", "").await, 204);
         } else {
-            self.on_sqlite("queue.db", "DELETE FROM messages WHERE queue = 'reports'").await;
+            self.on_sqlite("queue.db", r#"DELETE FROM "queue:reports""#);
         }
     }
 
@@ -81,10 +81,10 @@ impl Rig {
         self.data_dir().join("files")
     }
 
-    async fn on_sqlite(&self, file: &str, statement: &'static str) -> SqliteConnection {
-        let options = SqliteConnectOptions::new().filename(self.data_dir().join(file));
-        let mut connection = options.busy_timeout(std::time::Duration::from_secs(60)).connect().await.unwrap();
-        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    fn on_sqlite(&self, file: &str, statement: &str) -> Connection {
+        let connection = Connection::open(self.data_dir().join(file)).unwrap();
+        connection.busy_timeout(std::time::Duration::from_secs(60)).unwrap();
+        connection.execute_batch(statement).unwrap();
         connection
     }
 }
