@@ -13,12 +13,12 @@ impl Error {
     /// The names that the text of an [`Error::UnknownColumn`] or [`Error::UnknownSheet`] lists.
     pub fn choices_in(text: &str) -> Option<Choices> {
         let names = |lead| {
-            let list = text.split_once(lead)?.1.strip_suffix('.')?;
-            Some(list.split(", ").map(String::from).collect())
+            let list = text.split_once(lead)?.1.strip_suffix("”.")?;
+            Some(list.split("”, “").map(String::from).collect())
         };
-        names("”. The columns are: ")
+        names("”. The columns are: “")
             .map(Choices::Columns)
-            .or_else(|| names("”. The sheets are: ").map(Choices::Sheets))
+            .or_else(|| names("”. The sheets are: “").map(Choices::Sheets))
     }
 }
 

@@ -12,9 +12,9 @@ pub enum Error {
     Stopped,
     #[error("{0}")]
     BadOption(String),
-    #[error("There is no column called “{name}”. The columns are: {}.", columns.join(", "))]
+    #[error("There is no column called “{name}”. The columns are: “{}”.", columns.join("”, “"))]
     UnknownColumn { name: String, columns: Vec<String> },
-    #[error("There is no sheet called “{name}”. The sheets are: {}.", sheets.join(", "))]
+    #[error("There is no sheet called “{name}”. The sheets are: “{}”.", sheets.join("”, “"))]
     UnknownSheet { name: String, sheets: Vec<String> },
     #[error("The file is empty.")]
     Empty,

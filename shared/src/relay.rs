@@ -24,7 +24,7 @@ pub async fn run(services: Services, holder: String) {
                 match sent {
                     0 | 1 => _ = timeout(POLL, relay.services.store.newly_owed()).await,
                     // Submits are pouring in. Fewer, fuller rounds leave them more of the database's time.
-                    _ if sent < relay.services.queue.traits().batch => sleep(Duration::from_millis(5)).await,
+                    _ if sent < relay.services.queue.traits().batch => sleep(Duration::from_millis(10)).await,
                     _ => {}
                 }
             }

@@ -1,6 +1,6 @@
 //! Running a claimed job while both of its leases are renewed.
 
-use std::{any::Any, sync::Arc, time::Duration};
+use std::{any::Any, pin::pin, sync::Arc, time::Duration};
 
 use reportq_jobs::{Context, JobError, Progress};
 use reportq_shared::{
@@ -33,7 +33,7 @@ impl Worker {
         let (began, progress) = (Instant::now(), Arc::new(Progress::default()));
         // A task of its own, so that a panic ends this job alone and a busy job cannot delay its renewals.
         let mut job = tokio::spawn(self.clone().run_job(claim.clone(), progress.clone()).in_current_span());
-        let result = held.hidden_during(async {
+        let run = async {
             let result = tokio::select! {
                 biased;
                 ended = &mut job => ended.unwrap_or_else(|error| Err(panicked(error.try_into_panic().ok()))).map_err(Failure::Job),
@@ -42,12 +42,14 @@ impl Worker {
             progress.stop();
             job.abort();
             result
-        });
-        let result = result.await;
+        };
+        let result = held.hidden_during(pin!(run)).await;
         metrics::histogram!("reportq_running_seconds").record(began.elapsed());
         let Err(Failure::Job(JobError::Outage(error))) = result else { return result };
         // When the services answer everyone but this job, time after time, the trouble is the job's: an unreadable file, say.
-        if claim.attempt - claim.spent >= FREE_ATTEMPTS && held.hidden_during(self.check_services()).await.is_ok() {
+        if claim.attempt - claim.spent >= FREE_ATTEMPTS
+            && held.hidden_during(Box::pin(self.check_services()).as_mut()).await.is_ok()
+        {
             return Err(Failure::Job(JobError::Passing(error)));
         }
         self.pulse.outage();
@@ -69,7 +71,9 @@ impl Worker {
         // An outside producer's text is read on each attempt: new settings or a new release may now understand it.
         let message = message::decode(text, self.settings.default_kind.as_deref()).map_err(JobError::Permanent)?;
         if claim.kind == UNDECODABLE {
-            self.claimant.relabel(&claim, &message).await.map_err(|error| JobError::Outage(error.to_string()))?;
+            Box::pin(self.claimant.relabel(&claim, &message))
+                .await
+                .map_err(|error| JobError::Outage(error.to_string()))?;
         }
         if let Some(version) = message.v.filter(|version| *version != message::VERSION) {
             let known = message::VERSION;

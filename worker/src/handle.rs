@@ -2,7 +2,7 @@
 //!
 //! The row is the truth and the message only a wake-up: it is deleted only once its row is finished.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use reportq_shared::{
     queue::Received,
@@ -55,12 +55,13 @@ impl Worker {
             if let Some(claim) = self.claimant.claim(delivery.clone()).await? {
                 return Ok(Verdict::Run(claim));
             }
-            match self.claimant.refusal(delivery, self.settings.max_attempts).await? {
+            // Rare paths are boxed, here and below, so that each message's task stays small.
+            match Box::pin(self.claimant.refusal(delivery, self.settings.max_attempts)).await? {
                 Refusal::Stale => return Ok(Verdict::Delete),
                 Refusal::Wait(wait) => return Ok(Verdict::Hide(wait)),
                 Refusal::Retry(id) => Arc::make_mut(delivery).id = id,
                 Refusal::Alone(id) => {
-                    held.take_every_slot().await;
+                    Box::pin(held.take_every_slot()).await;
                     let delivery = Arc::make_mut(delivery);
                     (delivery.id, delivery.alone) = (id, true);
                 }
@@ -96,7 +97,7 @@ impl Worker {
                 sleep(SHORTLY).await;
             }
         };
-        let recorded = held.hidden_during(commit).await;
+        let recorded = held.hidden_during(pin!(commit)).await;
         if recorded {
             self.pulse.ended(&ending);
         } else {

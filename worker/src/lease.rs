@@ -1,6 +1,9 @@
 //! A message in hand. The one place that knows its newest receipt.
 
-use std::{pin::pin, time::Duration};
+use std::{
+    pin::{Pin, pin},
+    time::Duration,
+};
 
 use reportq_shared::queue::{QueueError, Receipt};
 use tokio::{
@@ -25,8 +28,7 @@ impl<'a> Held<'a> {
     /// Keeps the message hidden until `work` is done.
     ///
     /// A renewal that fails stops nothing: the row's lease decides who owns the job.
-    pub async fn hidden_during<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
+    pub async fn hidden_during<T>(&mut self, mut work: Pin<&mut impl Future<Output = T>>) -> T {
         loop {
             tokio::select! {
                 biased;
@@ -34,7 +36,7 @@ impl<'a> Held<'a> {
                 () = sleep_until(self.renew_at) => {}
             }
             // A renewal in flight is waited for, since it brings the receipt that the delete needs.
-            let mut renewal = pin!(self.renew());
+            let mut renewal = Box::pin(self.renew());
             tokio::select! {
                 done = &mut work => {
                     renewal.await;
@@ -60,8 +62,8 @@ impl<'a> Held<'a> {
         let worker = self.worker;
         // Two that each kept a slot would wait for each other for ever.
         self.slots = None;
-        self.slots =
-            self.hidden_during(worker.stop.run_until_cancelled(worker.take_slots(worker.settings.slots()))).await;
+        let every_slot = worker.stop.run_until_cancelled(worker.take_slots(worker.settings.slots()));
+        self.slots = self.hidden_during(pin!(every_slot)).await;
     }
 
     /// Lets the message come back after `delay`. If this fails, it comes back when its lease ends.

@@ -14,9 +14,6 @@ use crate::Worker;
 const WORTH_A_REQUEST: u32 = 16;
 const LINGER: Duration = Duration::from_millis(500);
 
-/// Where each receive is billed, one that was not full is followed by this pause, so that messages gather.
-const GATHER: Duration = Duration::from_millis(250);
-
 impl Worker {
     /// Returns when the worker is asked to stop. A receive that is under way is never dropped with its messages.
     pub(crate) async fn receive(self: &Arc<Self>) {
@@ -42,10 +39,8 @@ impl Worker {
             drop(slots);
 
             empty = if received == 0 { empty + 1 } else { 0 };
-            if received == 0 {
+            if received < room {
                 self.stop.run_until_cancelled(queue.idle(empty)).await;
-            } else if received < room && queue.traits().billed {
-                sleep(GATHER).await;
             }
         }
     }

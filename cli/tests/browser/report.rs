@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::every_page::audit;
 
 const SALES: &str =
-    "Region,Item,Amount,Net cost\nNorth,<b>Tea</b>,10.25,1.5\nSouth,Cake,1310.00,2.5\nNorth,Cake,5.10,4.25\n";
+    "Region,Item,Amount,\"Cost, net\"\nNorth,<b>Tea</b>,10.25,1.5\nSouth,Cake,1310.00,2.5\nNorth,Cake,5.10,4.25\n";
 
 on_every_stack!(a_picked_file_becomes_a_report_without_a_reload);
 
@@ -44,16 +44,16 @@ async fn a_wrong_column_brings_up_the_real_ones_and_needs_no_new_upload() {
     browser.open(&app.url(&format!("/jobs/{id}"))).await;
     browser.sees("The file has no “Price”").await;
     audit(&browser).await;
-    browser.find("[name=measure]").await.select_by_label("Net cost").await.unwrap();
+    browser.find("[name=measure]").await.select_by_label("Cost, net").await.unwrap();
     browser.press("Run again").await;
-    assert!(browser.sees("Net cost by Item").await.contains("8.25"));
+    assert!(browser.sees("Cost, net by Item").await.contains("8.25"));
 
     browser.find("[name=group_by]").await.select_by_label("Region").await.unwrap();
     browser.press("Run again").await;
-    assert!(browser.sees("Net cost by Region").await.contains("5.75"));
+    assert!(browser.sees("Cost, net by Region").await.contains("5.75"));
     audit(&browser).await;
     browser.press("Reports").await;
-    browser.sees("3 rows · Net cost by Region").await;
+    browser.sees("3 rows · Cost, net by Region").await;
     audit(&browser).await;
 }
 

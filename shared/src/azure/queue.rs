@@ -154,7 +154,9 @@ impl Queue for AzureQueue {
     }
 
     async fn idle(&self, empty: u32) {
-        tokio::time::sleep((Duration::from_millis(50) * (1 << empty.clamp(1, 6))).min(LONGEST_IDLE)).await;
+        // Even the shortest wait lets enough messages gather to share the price of a receive.
+        tokio::time::sleep((Duration::from_millis(250) * (1 << empty.saturating_sub(1).min(3))).min(LONGEST_IDLE))
+            .await;
     }
 }
 

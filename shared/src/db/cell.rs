@@ -62,7 +62,11 @@ impl<'de> Deserializer<'de> for Cell {
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
-        if let Self::Text(word) = self { visitor.visit_enum(word.into_deserializer()) } else { self.deserialize_any(visitor) }
+        if let Self::Text(word) = self {
+            visitor.visit_enum(word.into_deserializer())
+        } else {
+            self.deserialize_any(visitor)
+        }
     }
 
     /// This is how a [`Time`] knows to expect a number.

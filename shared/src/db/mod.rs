@@ -62,7 +62,7 @@ impl Db {
     pub async fn begin(&self) -> Result<Tx> {
         match &self.writer {
             Pool::Sqlite(pool) => Ok(Tx::Sqlite(pool.session().await?.in_transaction())),
-            Pool::Postgres(pool) => Ok(Tx::Postgres(postgres::bounded(pool.begin()).await?)),
+            Pool::Postgres(pool) => Ok(Tx::Postgres(Box::pin(postgres::bounded(pool.begin())).await?)),
         }
     }
 
@@ -86,7 +86,7 @@ impl Tx {
     pub async fn commit(self) -> Result<()> {
         match self {
             Self::Sqlite(mut session) => session.script("COMMIT".into()).await,
-            Self::Postgres(tx) => postgres::bounded(tx.commit()).await,
+            Self::Postgres(tx) => Box::pin(postgres::bounded(tx.commit())).await,
         }
     }
 }

@@ -36,12 +36,14 @@ struct Lent(OwnedMutexGuard<Connection>);
 impl Pool {
     pub async fn open(file: &Path, size: usize) -> Result<Self> {
         let file = file.to_owned();
-        blocking(move || (0..size).map(|_| Ok(Arc::new(Mutex::new(connect(&file)?)))).collect::<Result<_>>().map(Self)).await
+        blocking(move || (0..size).map(|_| Ok(Arc::new(Mutex::new(connect(&file)?)))).collect::<Result<_>>().map(Self))
+            .await
     }
 
     pub async fn session(&self) -> Result<Session> {
         let first_free = select_all(self.0.iter().map(|connection| Box::pin(connection.clone().lock_owned())));
-        let (connection, ..) = tokio::time::timeout(PATIENCE, first_free).await.map_err(|_| unavailable("it is busy"))?;
+        let (connection, ..) =
+            tokio::time::timeout(PATIENCE, first_free).await.map_err(|_| unavailable("it is busy"))?;
         Ok(Session { lent: Some(Lent(connection)), begin: false })
     }
 }
@@ -70,7 +72,10 @@ impl Session {
         self.call(move |connection| Ok(connection.execute_batch(&text)?)).await
     }
 
-    async fn call<T: Send + 'static>(&mut self, work: impl FnOnce(&Connection) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn call<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let lent = self.lent.take().ok_or_else(|| unavailable("the transaction has ended"))?;
         let begin = std::mem::take(&mut self.begin);
         let (output, lent) = blocking(move || {

@@ -110,7 +110,8 @@ impl Queue for EmbeddedQueue {
     }
 
     async fn neighbours(&self) -> Result<Vec<(String, u64)>> {
-        let tables = sql("SELECT name FROM sqlite_schema ORDER BY name").all::<(String,)>(&self.table.db.reader).await?;
+        let tables =
+            sql("SELECT name FROM sqlite_schema ORDER BY name").all::<(String,)>(&self.table.db.reader).await?;
         let mut queues = Vec::new();
         for name in tables.iter().filter_map(|(table,)| table.strip_prefix(PREFIX)) {
             queues.push((name.to_owned(), self.depth_of(name).await?));

@@ -96,7 +96,7 @@ pub trait Queue: Send + Sync {
     /// The name and depth of each queue in the account.
     async fn neighbours(&self) -> Result<Vec<(String, u64)>>;
 
-    /// Waits until another receive is worth making, after `empty` in a row found nothing.
+    /// Waits until another receive is worth making, after one that was not full. The last `empty` found nothing.
     async fn idle(&self, empty: u32);
 }
 

@@ -76,7 +76,7 @@ impl Store {
         self.owed.notify_one();
 
         if let Some((_, content)) = idempotency
-            && let Some(earlier) = self.earlier_submit(&id, &content, fingerprint).await?
+            && let Some(earlier) = Box::pin(self.earlier_submit(&id, &content, fingerprint)).await?
         {
             return Ok(earlier);
         }

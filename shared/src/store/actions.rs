@@ -46,9 +46,8 @@ impl Store {
                     .all(&mut tx)
                     .await?;
             let allowed = rows.into_iter().filter(|(_, state, _)| action.states().contains(state));
-            let (seqs, running): (Vec<i64>, Vec<_>) = allowed
-                .map(|(seq, state, attempt)| (seq, (state == State::Running).then_some((seq, attempt))))
-                .unzip();
+            let (seqs, running): (Vec<i64>, Vec<_>) =
+                allowed.map(|(seq, state, attempt)| (seq, (state == State::Running).then_some((seq, attempt)))).unzip();
             record(&mut tx, &seqs, action.as_str(), who).await?;
             match action {
                 Action::Cancel => cancel(&mut tx, &seqs, running.into_iter().flatten()).await?,

@@ -49,7 +49,9 @@ impl Store {
     /// Opens a `sqlite:` or `postgres:` URL, and brings its schema up to date.
     pub async fn open(url: &str) -> Result<Self> {
         match url.strip_prefix("sqlite:") {
-            Some(file) => Self::open_file(Path::new(file.trim_start_matches("//").split('?').next().unwrap_or(file))).await,
+            Some(file) => {
+                Self::open_file(Path::new(file.trim_start_matches("//").split('?').next().unwrap_or(file))).await
+            }
             None => Ok(Self::new(Db::postgres(url, reportq_migrations::POSTGRES).await?)),
         }
     }
