@@ -11,6 +11,18 @@ use reportq_report::Options;
 pub struct Args {
     /// A CSV, TSV or other delimited text file, or an XLSX or XLS workbook
     file: PathBuf,
+    /// Print report.json instead of a summary
+    #[arg(long)]
+    json: bool,
+    /// Write report.html, report.xlsx, report.json and breakdown.csv to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+#[derive(clap::Args)]
+pub struct Choices {
     /// Column to break the rows down by, or "none"
     #[arg(long, value_name = "COLUMN")]
     group_by: Option<String>,
@@ -20,12 +32,6 @@ pub struct Args {
     /// Column that dates each row, or "none"
     #[arg(long, value_name = "COLUMN")]
     date: Option<String>,
-    /// Print report.json instead of a summary
-    #[arg(long)]
-    json: bool,
-    /// Write report.html, report.xlsx, report.json and breakdown.csv to this folder
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
     /// Sheet of a workbook
     #[arg(long, value_name = "NAME", help_heading = READING)]
     sheet: Option<String>,
@@ -46,12 +52,18 @@ pub struct Args {
     date_order: Option<String>,
 }
 
+impl Choices {
+    pub fn options(self) -> Options {
+        let Self { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order } = self;
+        Options { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order }
+    }
+}
+
 const READING: &str = "Reading (worked out from the file unless given)";
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { file, json, out, group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order } =
-        args;
-    let options = Options { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order };
+    let Args { file, json, out, choices } = args;
+    let options = choices.options();
     let name = file.file_name().unwrap_or_default().to_string_lossy();
 
     // The bar draws on standard error, and only on a terminal.

@@ -9,6 +9,7 @@ pub mod job;
 pub mod message;
 mod mix;
 pub mod poison;
+pub mod process;
 pub mod queue;
 pub mod relay;
 pub mod retention;
@@ -19,7 +20,6 @@ pub mod store;
 pub mod sweep;
 pub mod telemetry;
 mod time;
-mod uploads;
 
 pub use services::Services;
 pub use settings::Settings;

@@ -17,7 +17,7 @@ use anyhow::Context;
 use axum::Router;
 pub use error::Error;
 use reportq_jobs::Registry;
-use reportq_shared::{Services, Settings, host, poison, relay, retention, sweep, telemetry};
+use reportq_shared::{Services, Settings, host, poison, process, relay, retention, sweep};
 use tokio_util::sync::CancellationToken;
 
 /// What every handler shares.
@@ -34,7 +34,7 @@ pub struct App {
 
 /// The whole process, for the kinds in `registry`.
 pub fn main(settings: Settings, registry: Registry) -> ExitCode {
-    telemetry::main("reportq-web", settings, |settings, services, stop| run(settings, services, registry, stop))
+    process::main("reportq-web", settings, |settings, services, stop| run(settings, services, registry, stop))
 }
 
 /// Serves until `stop` is cancelled.

@@ -12,7 +12,7 @@ mod receive;
 use std::{process::ExitCode, sync::Arc, time::Duration};
 
 use reportq_jobs::{Registry, State};
-use reportq_shared::{Services, Settings, host, new_id, poison, settings, store::Claimant, telemetry};
+use reportq_shared::{Services, Settings, host, new_id, poison, process, settings, store::Claimant};
 use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -37,7 +37,7 @@ struct Worker {
 
 /// The whole process, for the kinds in `registry`.
 pub fn main(settings: Settings, registry: Registry) -> ExitCode {
-    telemetry::main("reportq-worker", settings, |settings, services, stop| run(settings, services, registry, stop))
+    process::main("reportq-worker", settings, |settings, services, stop| run(settings, services, registry, stop))
 }
 
 /// Works until `stop` is cancelled, and then until its jobs have finished or been given back.

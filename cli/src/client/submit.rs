@@ -15,6 +15,7 @@ use reqwest::{
 use tokio_util::io::{InspectReader, ReaderStream};
 
 use super::{Api, Failure, table::table};
+use crate::report::Choices;
 
 /// How long `--wait` waits for a server that has gone away, as it does in a restart.
 const OUTAGE: Duration = Duration::from_secs(60);
@@ -35,29 +36,6 @@ pub struct Args {
     idempotency_key: Option<String>,
     #[command(flatten)]
     choices: Choices,
-}
-
-#[derive(clap::Args)]
-struct Choices {
-    /// Column to break the rows down by, or "none"
-    #[arg(long, value_name = "COLUMN")]
-    group_by: Option<String>,
-    /// Column to sum, or "none" to count rows
-    #[arg(long, value_name = "COLUMN")]
-    measure: Option<String>,
-    /// Column that dates each row, or "none"
-    #[arg(long, value_name = "COLUMN")]
-    date: Option<String>,
-    /// Sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-}
-
-impl Choices {
-    fn options(self) -> reportq_report::Options {
-        let Self { group_by, measure, date, sheet } = self;
-        reportq_report::Options { group_by, measure, date, sheet, ..Default::default() }
-    }
 }
 
 pub async fn run(api: &Api, args: Args) -> Result<()> {
@@ -122,7 +100,7 @@ async fn upload(api: &Api, args: Args, bar: &ProgressBar) -> Result<Job> {
 
 async fn follow(api: &Api, mut job: Job, bar: &ProgressBar) -> Result<Job> {
     bar.set_length(1000);
-    let (mut heard, mut pause, mut shown) = (Instant::now(), Duration::from_millis(10), None);
+    let (mut heard, mut pause, mut shown) = (Instant::now(), Duration::from_millis(2), None);
     while !job.state.is_finished() {
         bar.set_message(job.state.as_str());
         bar.set_position((job.progress * 1000.0) as u64);
@@ -130,7 +108,7 @@ async fn follow(api: &Api, mut job: Job, bar: &ProgressBar) -> Result<Job> {
             eprintln!("{} is {}", job.id, job.state);
         }
         tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_millis(250));
+        pause = pause.mul_f64(1.2).min(Duration::from_millis(250));
         match api.get(&["jobs", &job.id]).await {
             Ok(now) => (job, heard) = (now, Instant::now()),
             Err(error) if matches!(error.downcast_ref(), Some(Failure::Unavailable(_))) && heard.elapsed() < OUTAGE => {

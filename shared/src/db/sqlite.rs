@@ -19,7 +19,7 @@ use super::{
 /// `fullfsync` is what macOS needs for a commit to reach the disk.
 const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
-                        PRAGMA temp_store = MEMORY;";
+                        PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024;";
 
 #[derive(Clone)]
 pub struct Pool(Arc<[Arc<Mutex<Connection>>]>);

@@ -1,12 +1,12 @@
-//! Logs, traces and metrics, and the start and end of a process that has them.
+//! Logs, traces and metrics.
 
-mod prometheus;
+pub(crate) mod prometheus;
 mod traces;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::io::IsTerminal;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
+use opentelemetry_sdk::trace::SdkTracerProvider;
 pub use traces::{continue_trace, traceparent};
 use tracing::{Level, Metadata};
 use tracing_subscriber::{
@@ -17,57 +17,19 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use crate::{Services, Settings, settings::LogFormat, shutdown};
+use crate::settings::{LogFormat, Watching};
 
-/// The `main` of web and of worker: sets up telemetry, opens the services, and runs `process` until it returns.
-pub fn main<F>(
-    name: &'static str,
-    settings: Settings,
-    process: impl FnOnce(Settings, Services, CancellationToken) -> F,
-) -> ExitCode
-where
-    F: Future<Output = Result<()>> + Send + 'static,
-{
-    // What we write is private also in a data folder that someone else made.
-    // SAFETY: `umask` takes no pointer and cannot fail.
-    #[cfg(unix)]
-    unsafe {
-        libc::umask(0o077)
+/// Starts logs and traces. The tracer, if traces are exported, must be shut down to send its last spans.
+pub(crate) fn start(service: &'static str, settings: &Watching) -> Result<Option<SdkTracerProvider>> {
+    let tracer = traces::provider(service)?;
+    let logs = fmt::layer().with_writer(std::io::stderr);
+    let logs = match settings.log_format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).boxed(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).boxed(),
     };
-    let run = || -> Result<()> {
-        let tracer = traces::provider(name)?;
-        let logs = fmt::layer().with_writer(std::io::stderr);
-        let logs = match settings.watching.log_format {
-            LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).with_target(false).boxed(),
-            LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).boxed(),
-        };
-        let logs = logs.with_filter(log_filter(&settings.watching.log)?);
-        tracing_subscriber::registry().with(logs).with(tracer.as_ref().map(traces::layer)).init();
-
-        let runtime = tokio::runtime::Runtime::new()?;
-        let ended = runtime.block_on(async {
-            let stop = shutdown::on_request()?;
-            let metrics = prometheus::listen(settings.watching.metrics_listen).await?;
-            let services = Services::open(&settings).await?;
-            if let Some(metrics) = metrics {
-                tokio::spawn(metrics.serve(services.store.clone()));
-            }
-            tokio::spawn(process(settings, services, stop)).await?
-        });
-        // A job that ignores its stop signal must not keep the process alive.
-        runtime.shutdown_background();
-        if let Some(Err(error)) = tracer.map(|tracer| tracer.shutdown()) {
-            tracing::warn!("the last spans were not exported: {error}");
-        }
-        ended
-    };
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{name}: {}", crate::azure::redact(&format!("{error:#}")));
-            ExitCode::FAILURE
-        }
-    }
+    let logs = logs.with_filter(log_filter(&settings.log)?);
+    tracing_subscriber::registry().with(logs).with(tracer.as_ref().map(traces::layer)).init();
+    Ok(tracer)
 }
 
 /// Libraries that log whole URLs, SAS signatures and all, stay silent whatever is wanted. Our spans stay on, so that

@@ -1,0 +1,54 @@
+//! The start and the end of a web or worker process.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Services, Settings, shutdown,
+    telemetry::{self, prometheus},
+};
+
+/// The `main` of web and of worker: sets up telemetry, opens the services, and runs `process` until it returns.
+pub fn main<F>(
+    name: &'static str,
+    settings: Settings,
+    process: impl FnOnce(Settings, Services, CancellationToken) -> F,
+) -> ExitCode
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
+    // What we write is private also in a data folder that someone else made.
+    // SAFETY: `umask` takes no pointer and cannot fail.
+    #[cfg(unix)]
+    unsafe {
+        libc::umask(0o077)
+    };
+    let run = || -> Result<()> {
+        let tracer = telemetry::start(name, &settings.watching)?;
+        let runtime = tokio::runtime::Runtime::new()?;
+        let ended = runtime.block_on(async {
+            let stop = shutdown::on_request()?;
+            let metrics = prometheus::listen(settings.watching.metrics_listen).await?;
+            let services = Services::open(&settings).await?;
+            if let Some(metrics) = metrics {
+                tokio::spawn(metrics.serve(services.store.clone()));
+            }
+            tokio::spawn(process(settings, services, stop)).await?
+        });
+        // A job that ignores its stop signal must not keep the process alive.
+        runtime.shutdown_background();
+        if let Some(Err(error)) = tracer.map(|tracer| tracer.shutdown()) {
+            tracing::warn!("the last spans were not exported: {error}");
+        }
+        ended
+    };
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{name}: {}", crate::azure::redact(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
