@@ -23,9 +23,11 @@ READS = [
 ]
 
 
-def million() -> Figures:
+def million(postgres: bool) -> Figures:
     """1,000,000 jobs that really ran, 100,000 of them into the poison queue."""
     with Site(concurrency=256, max_attempts=1, log="error") as site:
+        if postgres:
+            site.use_postgres()
         web = site.web()
         site.flood(100_000, json.dumps({"kind": "probe", "params": {"fail_attempts": 1}}))
         site.flood(900_000)

@@ -37,7 +37,8 @@ BENCHMARKS: dict[str, Contenders] = {
     "upload-20kb": {"ReportQ": partial(reports.interfaces, 290, 30)},
     "upload-200mb": {"ReportQ": partial(reports.interfaces, reports.ROWS["plain"], 3)},
     "under-load": {"ReportQ": reports.under_load},
-    "million": {"ReportQ": operating.million},
+    "million-sqlite": {"ReportQ": partial(operating.million, False)},
+    "million-postgres": {"ReportQ": partial(operating.million, True)},
     "idle": {"ReportQ": operating.idle},
     "steady": {"ReportQ": operating.steady},
 }
@@ -73,7 +74,7 @@ def main() -> None:
         parser.error("no benchmark has that name")
     install()
     for name in chosen:
-        rounds = 1 if name in ("million", "steady") else args.rounds
+        rounds = 1 if name.startswith(("million", "steady")) else args.rounds
         show(name, [{system: measure() for system, measure in BENCHMARKS[name].items()} for _ in range(rounds)])
 
 

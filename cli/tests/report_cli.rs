@@ -40,7 +40,9 @@ fn json_prints_what_out_writes() {
 
 #[test]
 fn a_refusal_goes_to_standard_error_with_status_1() {
-    for (table, args, words) in [("", &[][..], "is empty"), (TABLE, &["--measure", "Cost"], "Date, Region, Amount")] {
+    for (table, args, words) in
+        [("", &[][..], "is empty"), (TABLE, &["--measure", "Cost"], "“Date”, “Region”, “Amount”")]
+    {
         let output = run(tempfile::tempdir().unwrap().path(), table, args);
         assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
         assert!(String::from_utf8_lossy(&output.stderr).contains(words), "{output:?}");

@@ -159,5 +159,5 @@ fn a_workbook_gives_its_table_with_floats_text_numbers_and_errors() {
 fn a_sheet_is_chosen_by_name() {
     assert_eq!(report_with(workbook(), r#"{"sheet": "old"}"#).total.as_deref(), Some("3"));
     assert!(refusal(workbook(), r#"{"sheet": "Blank"}"#).contains("is empty"));
-    assert!(refusal(workbook(), r#"{"sheet": "2023"}"#).contains("Old, Blank, Notes, Sales"));
+    assert!(refusal(workbook(), r#"{"sheet": "2023"}"#).contains("“Old”, “Blank”, “Notes”, “Sales”"));
 }

@@ -178,7 +178,7 @@ fn columns_are_chosen_by_name_or_declined() {
     assert_eq!(report_with(table, r#"{"measure": " UNITS "}"#).total.as_deref(), Some("5"));
     let bare = report_with(table, r#"{"measure": "none", "group_by": "none", "date": "none"}"#);
     assert_eq!((bare.rows, bare.measure, bare.group_by, bare.date), (2, None, None, None));
-    assert!(refusal(table, r#"{"group_by": "Area"}"#).contains("Date, Region, Units, Amount"));
+    assert!(refusal(table, r#"{"group_by": "Area"}"#).contains("“Date”, “Region”, “Units”, “Amount”"));
     assert!(refusal(table, r#"{"measure": "Region"}"#).contains("holds no numbers"));
     assert!(refusal(table, r#"{"date": "Region"}"#).contains("holds no dates"));
     assert!(refusal(table, r#"{"decimal": "dot"}"#).contains("decimal must be point or comma"));
