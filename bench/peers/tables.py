@@ -48,7 +48,9 @@ def report(shape: str, path: Path) -> None:
         table = pl.read_csv(path, separator=";", decimal_comma=True)
         table = table.with_columns(pl.col("Date").str.to_date("%d.%m.%Y"))
     else:
-        table = pl.read_csv(path, encoding="cp1252" if shape == "cp1252" else "utf8", schema_overrides={"Date": pl.Date})
+        table = pl.read_csv(
+            path, encoding="cp1252" if shape == "cp1252" else "utf8", schema_overrides={"Date": pl.Date}
+        )
     for key in (pl.col("Region"), pl.col("Date").dt.truncate("1mo")):
         table.group_by(key).agg(pl.len(), pl.sum("Amount"))
     ordered = cs.numeric() | cs.date()
