@@ -21,8 +21,11 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
         let (sender, mut waiting) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             while let Some(first) = waiting.recv().await {
-                // Tasks that are ready to run get to join in.
-                tokio::task::yield_now().await;
+                // Tasks that are ready to run get to join in, for as long as more of them do.
+                let mut joined = None;
+                while joined.replace(waiting.len()) != Some(waiting.len()) && waiting.len() < MOST {
+                    tokio::task::yield_now().await;
+                }
                 let rest = std::iter::from_fn(|| waiting.try_recv().ok());
                 let (items, answers): (Vec<I>, Vec<Answer<O>>) = std::iter::once(first).chain(rest).take(MOST).unzip();
                 match write(&context, &items).await {

@@ -10,9 +10,9 @@ use tokio::{
 
 use crate::Worker;
 
-/// Where each receive is billed, a worker with many slots waits up to `LINGER` for this many to be free.
-const WORTH_A_REQUEST: u32 = 16;
-const LINGER: Duration = Duration::from_millis(500);
+/// A worker with this many slots fills half of them at a time. A receive is then worth its cost, and one half runs
+/// while the other commits.
+const MANY_SLOTS: usize = 32;
 
 impl Worker {
     /// Returns when the worker is asked to stop. A receive that is under way is never dropped with its messages.
@@ -47,15 +47,17 @@ impl Worker {
 
     /// Takes every free slot, up to one receive's worth, once the worker is fit to work.
     async fn free_slots(&self) -> OwnedSemaphorePermit {
-        let traits = self.services.queue.traits();
-        if traits.billed && self.settings.slots() >= 2 * WORTH_A_REQUEST {
-            _ = timeout(LINGER, self.slots.acquire_many(WORTH_A_REQUEST)).await;
+        let (traits, all) = (self.services.queue.traits(), self.settings.slots() as usize);
+        let mut most = traits.batch;
+        if all >= MANY_SLOTS {
+            _ = timeout(traits.linger, self.slots.acquire_many((all.min(most) / 2) as u32)).await;
+            most = most.min(all / 2);
         }
         let mut slots = self.take_slots(1).await;
         self.until_fit().await;
         // Slots that are freed by one commit come back one by one; let them all arrive.
         tokio::task::yield_now().await;
-        let more = self.slots.available_permits().min(traits.batch - 1);
+        let more = self.slots.available_permits().min(most - 1);
         if let Ok(more) = self.slots.clone().try_acquire_many_owned(more as u32) {
             slots.merge(more);
         }

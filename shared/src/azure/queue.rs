@@ -98,7 +98,7 @@ impl Queue for AzureQueue {
     }
 
     fn traits(&self) -> Traits {
-        Traits { batch: BATCH, tick: Duration::from_secs(1), billed: true }
+        Traits { batch: BATCH, tick: Duration::from_secs(1), linger: Duration::from_millis(500), on_azure: true }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {

@@ -64,7 +64,7 @@ impl Queue for EmbeddedQueue {
     }
 
     fn traits(&self) -> Traits {
-        Traits { batch: 1024, tick: Duration::from_millis(1), billed: false }
+        Traits { batch: 1024, tick: Duration::from_millis(1), linger: Duration::from_millis(4), on_azure: false }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {

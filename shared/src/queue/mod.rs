@@ -60,8 +60,10 @@ pub struct Traits {
     pub batch: usize,
     /// The step of the queue's clock.
     pub tick: Duration,
-    /// Whether each request costs money, so that a fuller receive is worth a short wait.
-    pub billed: bool,
+    /// How long a fuller receive is worth waiting for. Each one costs a commit, or on Azure money.
+    pub linger: Duration,
+    /// Whether Azure's own tools can reach it.
+    pub on_azure: bool,
 }
 
 /// Delivery is at least once. No call retries: each caller knows best whether and when to.
