@@ -133,11 +133,13 @@ impl Terms {
     }
 
     /// The compare-and-set.
+    ///
+    /// `state || ''` hides the index of queued jobs from PostgreSQL, which after a burst would scan the whole backlog.
     async fn take(&self, tx: &mut Tx, batch: &[&Delivery]) -> Result<HashMap<String, Claim>> {
         let claims: Vec<Claim> = sql(
             "UPDATE jobs SET state = 'running', attempt = attempt + 1, spent = spent + 1, worker = $2, progress = 0,
                              started_at = {now}, ready_at = due_at, due_at = {now} + $3, send_at = NULL, resends = 0
-             WHERE id IN (SELECT id FROM batch) AND state = 'queued' AND due_at <= {now}
+             WHERE id IN (SELECT id FROM batch) AND state || '' = 'queued' AND due_at <= {now}
                AND (losses < $4 OR id IN (SELECT id FROM batch WHERE alone = 1))
                AND (SELECT paused FROM control) = 0
              RETURNING seq, id, kind, params, text, attempt, spent, started_at - ready_at AS waited_ms",
