@@ -212,6 +212,11 @@ impl Findings<'_> {
                 &totals.unlabelled,
                 "A row with no label for a total equals the sum of the rows above it, so it was left out as one.",
             ),
+            (
+                true,
+                &totals.bare,
+                "A row that has little but a name equals the sum of the rows above it, so it may be a subtotal. It is counted as data, so the total may be too high.",
+            ),
             (is_text, &screen.long, long),
             (
                 true,

@@ -132,7 +132,7 @@ impl Screen {
             }
             let claim = totals::claim(batch, row, own, &rules.descriptive, &rules.plan.kinds);
             suspects.extend(claim.map(|claim| Suspect { at: kept.len(), claim }));
-            if row.len as usize != rules.layout.names.len() && claim.is_none() {
+            if row.len as usize != rules.layout.names.len() && claim.is_none_or(|claim| claim == totals::Claim::Bare) {
                 self.check_width(rules, batch, row);
             }
             if let Some(line) = self.blank_since.take().filter(|_| self.started) {

@@ -40,6 +40,8 @@ pub fn labelled_rows(batch: &Batch) -> Vec<(u64, usize)> {
 /// How strongly a row claims to be a total.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 pub enum Claim {
+    /// A name and numbers only, as a subtotal that repeats its group's name has. It is pointed out, never left out.
+    Bare,
     /// Nothing but numbers or "All areas", in a table that has other columns. It takes this many parts to believe it.
     Unlabelled(u64),
     /// "Total Care" in the only column of text.
@@ -66,7 +68,8 @@ pub fn claim(batch: &Batch, row: Row, labels: &[(u64, usize)], descriptive: &[us
     {
         Some(Claim::Unlabelled(if descriptive.len() > 1 { 2 } else { 3 }))
     } else {
-        None
+        let blank = |&column: &usize| batch.cell(row, column).is_empty();
+        (descriptive.len() > 1 && descriptive[1..].iter().all(blank)).then_some(Claim::Bare)
     }
 }
 
@@ -115,6 +118,8 @@ pub struct Totals {
     pub unlabelled: Found,
     /// Left out because another column adds up, though the measure does not.
     pub differing: Found,
+    /// Counted for want of a label, though it adds up.
+    pub bare: Found,
     /// Labelled a total, but counted because nothing adds up.
     pub unmatched: Found,
     /// The same for a faint label, and the rows above it: it matters only in the last row.
@@ -138,6 +143,7 @@ impl Totals {
             left_out: Found::default(),
             unlabelled: Found::default(),
             differing: Found::default(),
+            bare: Found::default(),
             unmatched: Found::default(),
             faint: None,
             opening: None,
@@ -169,6 +175,7 @@ impl Totals {
         let cells: Vec<_> = self.judged.iter().map(number).collect();
         let sums: Vec<f64> = self.judged.iter().map(|&(column, _)| columns[column].sum).collect();
         let (least_parts, rounded) = match claim {
+            Claim::Bare => (2, false),
             Claim::Unlabelled(parts) => (parts, false),
             Claim::Named if self.left_out.count == 0 => (2, true),
             Claim::Faint if self.left_out.count == 0 => (2, true),
@@ -193,7 +200,7 @@ impl Totals {
         };
         let excerpt = || batch.excerpt(row);
 
-        if matched.is_some() || nothing_to_add || self.known_leading == Some(row.line) {
+        if claim != Claim::Bare && (matched.is_some() || nothing_to_add || self.known_leading == Some(row.line)) {
             let differs = matched.is_some() && first.is_none() && self.has_measure && cells[0].is_some();
             match claim {
                 Claim::Unlabelled(_) => self.unlabelled.note(row.line, excerpt),
@@ -214,8 +221,12 @@ impl Totals {
                 *rows += 1;
                 found.note(row.line, excerpt);
             }
-            Claim::Named | Claim::Plain => {
-                self.unmatched.note(row.line, excerpt);
+            Claim::Bare | Claim::Named | Claim::Plain => {
+                if claim != Claim::Bare {
+                    self.unmatched.note(row.line, excerpt);
+                } else if matched.is_some() {
+                    self.bare.note(row.line, excerpt);
+                }
                 // The next subtotal's parts begin below this row.
                 let with_row = sums.iter().zip(&cells).map(|(sum, cell)| sum + cell.unwrap_or_default().to_f64());
                 self.start_at(self.rows + 1, with_row.collect());

@@ -36,6 +36,13 @@ fn totals_come_in_other_places_and_languages() {
 }
 
 #[test]
+fn a_subtotal_that_only_repeats_its_groups_name_is_pointed_out() {
+    let table = "Region,Item,Amount\nNorth,a,10\nNorth,b,20\nNorth,,30\nSouth,a,5\nSouth,b,6\nSouth,,11\n";
+    assert_eq!(lines(&expect(table, 6, "82", &["may be a subtotal"]), "may be a subtotal"), [4, 7]);
+    expect("Region,Item,Amount\nNorth,a,10\nNorth,b,20\nNorth,,7\nSouth,a,5\n", 4, "42", &[]);
+}
+
+#[test]
 fn a_group_that_sums_up_others_is_pointed_out() {
     expect("Country,Amount\nChad,1\nWorld,9\nMali,2\n", 3, "12", &["“World” looks like a sum"]);
 }
