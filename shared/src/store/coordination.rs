@@ -38,14 +38,6 @@ impl Store {
         Ok(sql(upsert).bind(chore).bind(holder).bind(term).run(&self.db.writer).await? == 1)
     }
 
-    /// The value that was first given for `name`, by any process.
-    pub async fn fact(&self, name: &str, value: &str) -> Result<String> {
-        let upsert = "INSERT INTO facts (name, value) VALUES ($1, $2)
-                      ON CONFLICT (name) DO UPDATE SET value = facts.value RETURNING value";
-        let stored = sql(upsert).bind(name).bind(value).first(&self.db.writer).await?;
-        Ok(stored.map(|(value,)| value).unwrap_or_default())
-    }
-
     /// Marks `name` as used up for `term`. False when it already was. Names of jobs hold no colon; give yours one.
     pub async fn bury(&self, name: &str, term: Duration) -> Result<bool> {
         let insert = sql("INSERT INTO tombstones (name, until) VALUES ($1, {now} + $2) ON CONFLICT (name) DO NOTHING");
