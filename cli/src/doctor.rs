@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 use reportq_shared::{
     Settings,
-    doctor::{Role, Verdict, examine},
+    doctor::{Process, Verdict, examine},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Try only what this process needs [default: both]
     #[arg(long)]
-    role: Option<Role>,
+    role: Option<Process>,
     /// Make the database accept this queue and these files in place of ones that are gone for good
     #[arg(long)]
     adopt: bool,

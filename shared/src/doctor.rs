@@ -10,14 +10,14 @@ use crate::{
     Settings, Time,
     azure::{Account, AzureQueue, Cause, Operation, redact},
     files::{FileError, Files},
-    mix::{self, Change, Mix},
     services::{open_files, open_queues, open_store},
     settings::{Storage, Web},
+    sharing::{self, Change, Homes},
     store::Store,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Role {
+pub enum Process {
     Web,
     Worker,
 }
@@ -38,7 +38,7 @@ pub struct Finding {
 }
 
 /// With a `role`, tries only what that process needs. `adopt` makes the database accept this queue and these files.
-pub async fn examine(settings: &Settings, role: Option<Role>, adopt: bool) -> Vec<Finding> {
+pub async fn examine(settings: &Settings, role: Option<Process>, adopt: bool) -> Vec<Finding> {
     let storage = &settings.storage;
     let mut doctor = Doctor { storage, role, findings: Vec::new() };
     let store = doctor.database().await;
@@ -46,11 +46,11 @@ pub async fn examine(settings: &Settings, role: Option<Role>, adopt: bool) -> Ve
         doctor.queues(&account).await;
         doctor.files(&account).await;
         if let Some(store) = store {
-            let compared = doctor.mix(&account, &store, adopt).await;
+            let compared = doctor.sharing(&account, &store, adopt).await;
             doctor.unless_fault("sharing", compared);
         }
     }
-    if role != Some(Role::Worker) {
+    if role != Some(Process::Worker) {
         doctor.sign_in(&settings.web).await;
     }
     doctor.findings
@@ -58,7 +58,7 @@ pub async fn examine(settings: &Settings, role: Option<Role>, adopt: bool) -> Ve
 
 struct Doctor<'a> {
     storage: &'a Storage,
-    role: Option<Role>,
+    role: Option<Process>,
     findings: Vec<Finding>,
 }
 
@@ -88,8 +88,8 @@ impl Doctor<'_> {
             return;
         };
         let (needed, for_the_dashboard): (&[_], &[_]) = match self.role {
-            Some(Role::Web) => (&[Add], &[Depth, List]),
-            Some(Role::Worker) => (&[Receive, Update, Delete], &[]),
+            Some(Process::Web) => (&[Add], &[Depth, List]),
+            Some(Process::Worker) => (&[Receive, Update, Delete], &[]),
             None => (&[Add, Receive, Update, Delete], &[Depth, List]),
         };
         if self.queue("queue", queue, needed, for_the_dashboard).await {
@@ -131,7 +131,7 @@ impl Doctor<'_> {
     }
 
     async fn files(&mut self, account: &Account) {
-        let tidies = self.role != Some(Role::Worker);
+        let tidies = self.role != Some(Process::Worker);
         let tried = async {
             let files = open_files(self.storage, account, "doctor")?;
             try_files(&files, tidies).await?;
@@ -148,7 +148,7 @@ impl Doctor<'_> {
 
     async fn sign_in(&mut self, web: &Web) {
         if self.storage.is_postgres() && web.token.is_none() {
-            let verdict = if self.role == Some(Role::Web) { Verdict::Fault } else { Verdict::Note };
+            let verdict = if self.role == Some(Process::Web) { Verdict::Fault } else { Verdict::Note };
             self.find(verdict, "sign-in", "with PostgreSQL, web needs REPORTQ_TOKEN, the same on every web");
         }
         if let Some(issuer) = &web.oidc.issuer
@@ -158,20 +158,22 @@ impl Doctor<'_> {
         }
     }
 
-    async fn mix(&mut self, account: &Account, store: &Store, adopt: bool) -> Result<()> {
-        let mix = Mix::of(self.storage, account)?;
+    async fn sharing(&mut self, account: &Account, store: &Store, adopt: bool) -> Result<()> {
+        let homes = Homes::of(self.storage, account)?;
         if adopt {
-            mix.adopt(store).await?;
+            homes.adopt(store).await?;
         }
-        match mix.change(store).await? {
+        match homes.change(store).await? {
             Some(Change::Apart(why)) => self.find(Verdict::Fault, "sharing", why),
             Some(Change::Moved(warning)) => self.find(Verdict::Note, "sharing", warning),
             None => {}
         }
-        let mut notes = Vec::from_iter(mix.limit());
+        let mut notes = Vec::from_iter(homes.limit());
         if account.queues.is_some() && self.findings.iter().all(|finding| finding.verdict != Verdict::Fault) {
-            let name = store.known("name").await?.unwrap_or_default();
-            notes.extend(mix::rival(&open_files(self.storage, account, "doctor")?, &self.storage.queue, &name).await);
+            let name = store.fact("name").await?.unwrap_or_default();
+            notes.extend(
+                sharing::rival(&open_files(self.storage, account, "doctor")?, &self.storage.queue, &name).await,
+            );
         }
         notes.into_iter().for_each(|note| self.find(Verdict::Note, "sharing", note));
         Ok(())

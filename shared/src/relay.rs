@@ -24,7 +24,7 @@ pub async fn run(services: Services, holder: String) {
                 match sent {
                     0 | 1 => _ = timeout(POLL, relay.services.store.newly_owed()).await,
                     // Submits are pouring in. Fewer, fuller rounds leave them more of the database's time.
-                    _ if sent < relay.services.queue.traits().batch => sleep(Duration::from_millis(10)).await,
+                    _ if sent < relay.services.queue.backend().batch => sleep(Duration::from_millis(10)).await,
                     _ => {}
                 }
             }
@@ -46,7 +46,7 @@ struct Relay {
 impl Relay {
     async fn round(&mut self) -> anyhow::Result<usize> {
         let Services { store, queue, .. } = &self.services;
-        let mut owed = store.owed(queue.traits().batch).await?;
+        let mut owed = store.owed(queue.backend().batch).await?;
         if owed.is_empty() {
             return Ok(0);
         }
@@ -59,7 +59,7 @@ impl Relay {
             }
             if led_for >= TERM {
                 // The previous relay may have sent these since we read them.
-                owed = store.owed(queue.traits().batch).await?;
+                owed = store.owed(queue.backend().batch).await?;
             }
         }
         // After a freeze, what was read may be long out of date.

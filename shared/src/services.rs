@@ -9,11 +9,11 @@ use crate::{
     azure::Account,
     files::{Files, Place},
     job::Action,
-    mix::{self, Mix},
     new_id,
     queue::{EmbeddedQueue, Queue},
     retention,
     settings::Storage,
+    sharing::{self, Homes},
     store::{self, Store, Target},
 };
 
@@ -32,12 +32,12 @@ impl Services {
         let account = Account::new(storage)?;
         let store = open_store(storage).await?;
         account.reach().await?;
-        Mix::of(storage, &account)?.join(&store).await?;
+        Homes::of(storage, &account)?.join(&store).await?;
         let [queue, poison] = open_queues(storage, &account).await?;
-        let name = store.fact("name", &new_id()[20..]).await?;
+        let name = store.fact_or("name", &new_id()[20..]).await?;
         let files = open_files(storage, &account, &name)?;
         if account.queues.is_some() {
-            tokio::spawn(mix::mark_queue(files.clone(), storage.queue.clone(), name));
+            tokio::spawn(sharing::mark_queue(files.clone(), storage.queue.clone(), name));
         }
         Ok(Self { store, queue, poison, files })
     }

@@ -25,7 +25,7 @@ pub async fn run(services: Services, lease: Duration) {
 pub async fn once(services: &Services, lease: Duration) -> anyhow::Result<u64> {
     let Services { store, queue, .. } = services;
     // Read before the depth is: a message that was sent by then, and is not there after, has vanished.
-    let a_moment_ago = store.clock(queue.traits().tick).await?;
+    let a_moment_ago = store.clock(queue.backend().tick).await?;
     if store.overdue(a_moment_ago, 1).await?.is_empty() {
         return Ok(0);
     }

@@ -84,7 +84,7 @@ async fn an_empty_queue_answers_at_once(queue: Arc<dyn Queue>) {
 }
 
 async fn a_message_arrives_as_it_was_sent(queue: Arc<dyn Queue>) {
-    let before = Time::now() - queue.traits().tick;
+    let before = Time::now() - queue.backend().tick;
     let sent = queue.send("hello".into()).await.unwrap();
     assert!((before..=Time::now()).contains(&sent.inserted_at));
     let message = next(&*queue, LONG).await;
@@ -127,7 +127,7 @@ async fn messages_come_oldest_first(queue: Arc<dyn Queue>) {
 async fn a_receive_is_at_most_one_batch(queue: Arc<dyn Queue>) {
     fill(&*queue, 40).await;
     assert_eq!(queue.peek().await.unwrap().len(), 32);
-    assert_eq!(queue.receive(100, LONG).await.unwrap().len(), queue.traits().batch.min(40));
+    assert_eq!(queue.receive(100, LONG).await.unwrap().len(), queue.backend().batch.min(40));
 }
 
 async fn a_received_message_is_hidden_but_counted(queue: Arc<dyn Queue>) {
@@ -156,7 +156,7 @@ async fn a_receipt_outlives_its_hiding(queue: Arc<dyn Queue>) {
 async fn a_later_receive_ends_the_receipt(queue: Arc<dyn Queue>) {
     let sent = queue.send("x".into()).await.unwrap();
     // Azurite makes a receipt of the time, to the second.
-    tokio::time::sleep(queue.traits().tick).await;
+    tokio::time::sleep(queue.backend().tick).await;
     let message = next(&*queue, LONG).await;
     assert!(is_stale(queue.delete(&sent.receipt).await) && is_stale(queue.hide(&sent.receipt, LONG).await));
     queue.delete(&message.receipt).await.unwrap();
@@ -165,7 +165,7 @@ async fn a_later_receive_ends_the_receipt(queue: Arc<dyn Queue>) {
 async fn hiding_gives_a_new_receipt_and_keeps_the_text(queue: Arc<dyn Queue>) {
     fill(&*queue, 1).await;
     let old = next(&*queue, LONG).await.receipt;
-    tokio::time::sleep(queue.traits().tick).await;
+    tokio::time::sleep(queue.backend().tick).await;
     let new = queue.hide(&old, LONG).await.unwrap();
     assert!(is_stale(queue.delete(&old).await));
     queue.hide(&new, Duration::ZERO).await.unwrap();

@@ -209,8 +209,8 @@ async fn a_replay_keeps_history_and_fence(bench: Bench) {
     bench.poison(&delivery, "no").await;
     let replays = join_all([(); 2].map(|()| bench.act(Action::Replay, &delivery))).await;
     assert_eq!(replays.iter().sum::<usize>(), 1);
-    let deeds = bench.0.store.deeds(Some(&delivery.id)).await.unwrap();
-    assert_eq!(deeds.iter().map(|deed| (&*deed.action, &*deed.who)).collect::<Vec<_>>(), [("replay", "someone")]);
+    let actions = bench.0.store.actions_taken(Some(&delivery.id)).await.unwrap();
+    assert_eq!(actions.iter().map(|taken| (&*taken.action, &*taken.who)).collect::<Vec<_>>(), [("replay", "someone")]);
     let again = claim(&bench.worker("w", LONG), &delivery).await;
     assert_eq!((again.attempt, again.spent), (2, 1));
     assert_eq!(bench.outcomes(&delivery).await, [Some(Outcome::Failed), None]);

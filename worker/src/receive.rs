@@ -47,10 +47,10 @@ impl Worker {
 
     /// Takes every free slot, up to one receive's worth, once the worker is fit to work.
     async fn free_slots(&self) -> OwnedSemaphorePermit {
-        let (traits, all) = (self.services.queue.traits(), self.settings.slots() as usize);
-        let mut most = traits.batch;
+        let (backend, all) = (self.services.queue.backend(), self.settings.slots() as usize);
+        let mut most = backend.batch;
         if all >= MANY_SLOTS {
-            _ = timeout(traits.linger, self.slots.acquire_many((all.min(most) / 2) as u32)).await;
+            _ = timeout(backend.linger, self.slots.acquire_many((all.min(most) / 2) as u32)).await;
             most = most.min(all / 2);
         }
         let mut slots = self.take_slots(1).await;

@@ -59,8 +59,8 @@ async fn failed_jobs_are_grouped_replayed_and_discarded(stack: Stack) {
     assert_eq!(app.post(&format!("/api/jobs/{}/replay", ids[0])).await, 409);
     assert_eq!(app.post(&format!("/api/jobs/{}/discard", ids[1])).await, 200);
     app.job_in(&ids[1], "cancelled").await;
-    let deeds = app.get(&format!("/api/jobs/{}/actions", ids[1])).await;
-    assert_eq!((&deeds[0]["action"], &deeds[0]["who"]), (&json!("discard"), &json!("operator")));
+    let actions = app.get(&format!("/api/jobs/{}/actions", ids[1])).await;
+    assert_eq!((&actions[0]["action"], &actions[0]["who"]), (&json!("discard"), &json!("operator")));
 
     let order = |jobs| app.request(Method::POST, "/api/actions").json(&json!({ "action": "replay", "jobs": jobs }));
     refused(order(json!({ "matching": { "cuase": "x" } })), 422, "cuase").await;

@@ -7,10 +7,10 @@ mod doctor;
 #[cfg(target_os = "linux")]
 mod entra;
 mod files;
-mod mixes;
 mod postgres;
 mod sas;
 mod scaling;
 mod sdks;
+mod sharing;
 mod start;
 mod support;

@@ -27,7 +27,7 @@ use super::{
 };
 use crate::{
     Time,
-    queue::{MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, Traits, counted},
+    queue::{Backend, MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, counted},
 };
 
 const BATCH: usize = 32;
@@ -97,8 +97,8 @@ impl Queue for AzureQueue {
         &self.name
     }
 
-    fn traits(&self) -> Traits {
-        Traits { batch: BATCH, tick: Duration::from_secs(1), linger: Duration::from_millis(500), on_azure: true }
+    fn backend(&self) -> Backend {
+        Backend { batch: BATCH, tick: Duration::from_secs(1), linger: Duration::from_millis(500), on_azure: true }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {

@@ -63,16 +63,16 @@ impl Sql {
         self.bind(serde_json::to_string(&rows.into_iter().collect::<Vec<_>>()).expect("tuples are JSON"))
     }
 
-    pub async fn all<'a, T: Row>(self, on: impl Into<Target<'a>>) -> Result<Vec<T>> {
+    pub async fn all<'a, T: Row>(self, on: impl Into<Executor<'a>>) -> Result<Vec<T>> {
         Ok(self.execute(on.into()).await?.0)
     }
 
-    pub async fn first<'a, T: Row>(self, on: impl Into<Target<'a>>) -> Result<Option<T>> {
+    pub async fn first<'a, T: Row>(self, on: impl Into<Executor<'a>>) -> Result<Option<T>> {
         Ok(self.all(on).await?.into_iter().next())
     }
 
     /// The number of rows changed.
-    pub async fn run<'a>(self, on: impl Into<Target<'a>>) -> Result<u64> {
+    pub async fn run<'a>(self, on: impl Into<Executor<'a>>) -> Result<u64> {
         Ok(self.execute::<IgnoredAny>(on.into()).await?.1)
     }
 
@@ -85,14 +85,15 @@ impl Sql {
     }
 
     /// Boxed, or every task that may run a statement would carry the drivers' state around.
-    fn execute<T: Row>(self, on: Target<'_>) -> BoxFuture<'_, Result<Output<T>>> {
-        let text = translate(self.text, matches!(on, Target::Pool(Pool::Postgres(_)) | Target::Tx(Tx::Postgres(_))));
+    fn execute<T: Row>(self, on: Executor<'_>) -> BoxFuture<'_, Result<Output<T>>> {
+        let text =
+            translate(self.text, matches!(on, Executor::Pool(Pool::Postgres(_)) | Executor::Tx(Tx::Postgres(_))));
         let args = self.args;
         match on {
-            Target::Pool(Pool::Sqlite(pool)) => Box::pin(async { pool.session().await?.execute(text, args).await }),
-            Target::Tx(Tx::Sqlite(session)) => Box::pin(session.execute(text, args)),
-            Target::Pool(Pool::Postgres(pool)) => Box::pin(postgres::execute(pool, text, args)),
-            Target::Tx(Tx::Postgres(tx)) => Box::pin(postgres::execute(&mut **tx, text, args)),
+            Executor::Pool(Pool::Sqlite(pool)) => Box::pin(async { pool.session().await?.execute(text, args).await }),
+            Executor::Tx(Tx::Sqlite(session)) => Box::pin(session.execute(text, args)),
+            Executor::Pool(Pool::Postgres(pool)) => Box::pin(postgres::execute(pool, text, args)),
+            Executor::Tx(Tx::Postgres(tx)) => Box::pin(postgres::execute(&mut **tx, text, args)),
         }
     }
 }
@@ -106,18 +107,18 @@ fn translate(mut text: String, postgres: bool) -> String {
     text
 }
 
-pub enum Target<'a> {
+pub enum Executor<'a> {
     Pool(&'a Pool),
     Tx(&'a mut Tx),
 }
 
-impl<'a> From<&'a Pool> for Target<'a> {
+impl<'a> From<&'a Pool> for Executor<'a> {
     fn from(pool: &'a Pool) -> Self {
         Self::Pool(pool)
     }
 }
 
-impl<'a> From<&'a mut Tx> for Target<'a> {
+impl<'a> From<&'a mut Tx> for Executor<'a> {
     fn from(tx: &'a mut Tx) -> Self {
         Self::Tx(tx)
     }

@@ -12,7 +12,7 @@ use tokio::time::sleep;
 use crate::{
     Services, new_id,
     queue::QueueError,
-    store::{Copy, Fate},
+    store::{Fate, PoisonCopy},
 };
 
 const POLL: Duration = Duration::from_millis(200);
@@ -68,9 +68,9 @@ impl Keeper<'_> {
     }
 
     /// A copy waits one tick of the queue's clock, so that every message from before the failure is older than it.
-    async fn owed(&self) -> Result<Vec<Copy>> {
-        let traits = self.services.poison.traits();
-        Ok(self.services.store.copies_owed(traits.tick, traits.batch).await?)
+    async fn owed(&self) -> Result<Vec<PoisonCopy>> {
+        let backend = self.services.poison.backend();
+        Ok(self.services.store.copies_owed(backend.tick, backend.batch).await?)
     }
 
     /// False when there was nothing for this process to do.
@@ -96,7 +96,7 @@ impl Keeper<'_> {
         Ok(())
     }
 
-    async fn put(&self, copies: &[Copy]) -> Result<()> {
+    async fn put(&self, copies: &[PoisonCopy]) -> Result<()> {
         let Services { store, poison, .. } = self.services;
         let texts = store.begin_puts(&copies.iter().map(|copy| copy.seq).collect::<Vec<_>>()).await?;
         let puts = texts.into_iter().map(|(seq, text)| poison.send(text).map_ok(move |sent| (seq, sent)));
@@ -111,7 +111,7 @@ impl Keeper<'_> {
     }
 
     /// Deletes by the receipts on record, which hold until someone reads the queue. False when a scan must finish the job.
-    async fn remove(&self, copies: &[Copy]) -> Result<bool> {
+    async fn remove(&self, copies: &[PoisonCopy]) -> Result<bool> {
         let Services { store, poison, .. } = self.services;
         let mut deletes = Vec::new();
         for copy in copies {

@@ -13,7 +13,7 @@ use super::Keeper;
 use crate::{
     Services, Time, digest, message,
     queue::{QueueError, Received, Sent},
-    store::{Copy, Delivery, Fate},
+    store::{Delivery, Fate, PoisonCopy},
 };
 
 /// A removal is given up after this many scans that could not see every message, about 45 minutes in all.
@@ -59,7 +59,7 @@ impl Keeper<'_> {
         }
         let judged: Vec<_> = messages.iter().zip(verdicts).collect();
         let mut found = HashSet::new();
-        for step in judged.chunks(poison.traits().batch) {
+        for step in judged.chunks(poison.backend().batch) {
             let kept = join_all(step.iter().map(|(message, verdict)| self.carry_out(message, *verdict))).await;
             let kept: Vec<(i64, Sent)> = kept.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
             store.locate_copies(&kept, true).await?;
@@ -91,7 +91,7 @@ impl Keeper<'_> {
         let hide = Duration::from_secs(10) + Duration::from_millis(10 * depth);
         let (mut messages, mut seen) = (Vec::new(), HashSet::new());
         loop {
-            let batch = poison.receive(poison.traits().batch, hide).await?;
+            let batch = poison.receive(poison.backend().batch, hide).await?;
             let before = messages.len();
             messages.extend(batch.into_iter().filter(|message| seen.insert(message.receipt.message_id.clone())));
             if messages.len() == before {
@@ -129,9 +129,9 @@ impl Keeper<'_> {
 }
 
 /// Pairs messages with copies: by message id, and what is left by text.
-fn judge(copies: &[Copy], messages: &[Received]) -> Vec<Verdict> {
+fn judge(copies: &[PoisonCopy], messages: &[Received]) -> Vec<Verdict> {
     let present: HashSet<&str> = messages.iter().map(|message| message.receipt.message_id.as_str()).collect();
-    let by_id: HashMap<&str, &Copy> =
+    let by_id: HashMap<&str, &PoisonCopy> =
         copies.iter().filter_map(|copy| Some((copy.message_id.as_deref()?, copy))).collect();
     let mut unplaced: HashMap<&str, Vec<i64>> = HashMap::new();
     let mut may_stray = HashSet::new();

@@ -6,7 +6,7 @@ use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 
-use super::{MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, Traits, counted, nudge::Nudge};
+use super::{Backend, MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, counted, nudge::Nudge};
 use crate::{
     Time,
     batch::Batcher,
@@ -63,8 +63,8 @@ impl Queue for EmbeddedQueue {
         &self.table.name
     }
 
-    fn traits(&self) -> Traits {
-        Traits { batch: 1024, tick: Duration::from_millis(1), linger: Duration::from_millis(4), on_azure: false }
+    fn backend(&self) -> Backend {
+        Backend { batch: 1024, tick: Duration::from_millis(1), linger: Duration::from_millis(4), on_azure: false }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {

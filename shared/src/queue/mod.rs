@@ -55,7 +55,7 @@ pub struct Received {
 
 /// Where back ends differ in ways that callers must allow for.
 #[derive(Clone, Copy, Debug)]
-pub struct Traits {
+pub struct Backend {
     /// The most messages that one receive returns.
     pub batch: usize,
     /// The step of the queue's clock.
@@ -71,7 +71,7 @@ pub struct Traits {
 pub trait Queue: Send + Sync {
     fn name(&self) -> &str;
 
-    fn traits(&self) -> Traits;
+    fn backend(&self) -> Backend;
 
     /// Adds a message that never expires. After an error it may have been added all the same.
     async fn send(&self, text: String) -> Result<Sent>;

@@ -22,7 +22,7 @@ pub enum Target {
 
 /// An action that someone took.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Deed {
+pub struct ActionTaken {
     pub action: String,
     pub who: String,
     pub at: Time,
@@ -79,7 +79,7 @@ impl Store {
     }
 
     /// The latest 100 actions on a job, or with `None` on the whole queue, newest first.
-    pub async fn deeds(&self, job_id: Option<&str>) -> Result<Vec<Deed>> {
+    pub async fn actions_taken(&self, job_id: Option<&str>) -> Result<Vec<ActionTaken>> {
         let query = match job_id {
             Some(id) => {
                 sql("SELECT action, who, at FROM actions WHERE job = (SELECT seq FROM jobs WHERE id = $1)").bind(id)

@@ -21,10 +21,10 @@ mod workers;
 
 use std::{path::Path, sync::Arc};
 
-pub(crate) use self::poison::{Copy, Fate};
+pub(crate) use self::poison::{Fate, PoisonCopy};
 pub use self::{
     accept::{Accepted, NewJob},
-    actions::{Deed, Target},
+    actions::{ActionTaken, Target},
     claim::{Claim, Claimant, Delivery},
     coordination::Control,
     expiry::Removed,

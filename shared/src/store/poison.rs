@@ -32,7 +32,7 @@ impl Fate {
 
 /// One message in the poison queue, or one that is owed to it.
 #[derive(Debug, serde::Deserialize)]
-pub struct Copy {
+pub struct PoisonCopy {
     pub seq: i64,
     pub fate: Fate,
     /// Set while the copy is owed something.
@@ -44,7 +44,7 @@ pub struct Copy {
     pub hash: String,
 }
 
-impl Copy {
+impl PoisonCopy {
     const SELECT: &str = "SELECT seq, fate, tend_at, puts, scans, message_id, receipt, hash FROM poison_copies";
 
     pub fn receipt(&self) -> Option<Receipt> {
@@ -54,13 +54,13 @@ impl Copy {
 
 impl Store {
     /// Copies that have been owed something for at least `age`.
-    pub(crate) async fn copies_owed(&self, age: Duration, limit: usize) -> Result<Vec<Copy>> {
-        let query = format!("{} WHERE tend_at < {{now}} - $1 ORDER BY tend_at LIMIT $2", Copy::SELECT);
+    pub(crate) async fn copies_owed(&self, age: Duration, limit: usize) -> Result<Vec<PoisonCopy>> {
+        let query = format!("{} WHERE tend_at < {{now}} - $1 ORDER BY tend_at LIMIT $2", PoisonCopy::SELECT);
         sql(query).bind(age).bind(limit).all(&self.db.reader).await
     }
 
-    pub(crate) async fn all_copies(&self) -> Result<Vec<Copy>> {
-        sql(format!("{} ORDER BY seq", Copy::SELECT)).all(&self.db.reader).await
+    pub(crate) async fn all_copies(&self) -> Result<Vec<PoisonCopy>> {
+        sql(format!("{} ORDER BY seq", PoisonCopy::SELECT)).all(&self.db.reader).await
     }
 
     /// Records that a send begins, before it does, and returns the texts.

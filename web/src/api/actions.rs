@@ -7,7 +7,7 @@ use axum::{
 };
 use reportq_shared::{
     job::{Action, Job},
-    store::{Deed, Target},
+    store::{ActionTaken, Target},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -107,15 +107,19 @@ pub async fn act_on(app: &App, user: &User, action: Action, target: &Target) -> 
 }
 
 /// List the latest 100 actions on a job
-#[utoipa::path(get, path = "/api/jobs/{id}/actions", tag = "actions", params(Id), responses((status = 200, description = "Newest first", body = [Deed])))]
-pub async fn job_actions(State(app): Shared, user: User, Path(Id { id }): Path<Id>) -> Result<Json<Vec<Deed>>, Error> {
+#[utoipa::path(get, path = "/api/jobs/{id}/actions", tag = "actions", params(Id), responses((status = 200, description = "Newest first", body = [ActionTaken])))]
+pub async fn job_actions(
+    State(app): Shared,
+    user: User,
+    Path(Id { id }): Path<Id>,
+) -> Result<Json<Vec<ActionTaken>>, Error> {
     user.job(&app, &id).await?;
-    Ok(Json(app.services.store.deeds(Some(&id)).await?))
+    Ok(Json(app.services.store.actions_taken(Some(&id)).await?))
 }
 
 /// List the latest 100 pauses, resumes, syncs and deletions
-#[utoipa::path(get, path = "/api/actions", tag = "actions", responses((status = 200, description = "Newest first", body = [Deed])))]
-pub async fn queue_actions(State(app): Shared, user: User) -> Result<Json<Vec<Deed>>, Error> {
+#[utoipa::path(get, path = "/api/actions", tag = "actions", responses((status = 200, description = "Newest first", body = [ActionTaken])))]
+pub async fn queue_actions(State(app): Shared, user: User) -> Result<Json<Vec<ActionTaken>>, Error> {
     user.require_viewer()?;
-    Ok(Json(app.services.store.deeds(None).await?))
+    Ok(Json(app.services.store.actions_taken(None).await?))
 }

@@ -58,7 +58,7 @@ async fn by_link(
     Query(form): Query<SignIn>,
 ) -> Result<Response, Error> {
     let Some(code) = &form.code else { return Ok(page(&app, &form.next, None)) };
-    if app.gate.seals.open::<()>(CODE, code).is_some() && app.services.store.bury(&grave(code), CODE_TERM).await? {
+    if app.gate.seals.open::<()>(CODE, code).is_some() && app.services.store.bury(&tombstone(code), CODE_TERM).await? {
         return Ok(begin(&app, &headers, &User::with_token(), &form.next));
     }
     if session(&app, &headers).await?.is_some() {
@@ -80,7 +80,7 @@ async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
     if let Some(sealed) = cookie(&headers, SESSION)
         && let Some((_, left)) = app.gate.seals.open::<User>(SESSION, &sealed)
     {
-        app.services.store.bury(&grave(&sealed), left + CODE_TERM).await?;
+        app.services.store.bury(&tombstone(&sealed), left + CODE_TERM).await?;
     }
     Ok((set_cookie(&app, &headers, SESSION, String::new(), Duration::ZERO), Redirect::to("/sign-in")).into_response())
 }
@@ -95,7 +95,7 @@ pub(super) fn begin(app: &App, headers: &HeaderMap, user: &User, next: &str) -> 
 pub(super) async fn session(app: &App, headers: &HeaderMap) -> Result<Option<User>, Error> {
     let Some(sealed) = cookie(headers, SESSION) else { return Ok(None) };
     let Some((user, _)) = app.gate.seals.open(SESSION, &sealed) else { return Ok(None) };
-    Ok((!app.services.store.is_buried(&grave(&sealed)).await?).then_some(user))
+    Ok((!app.services.store.is_buried(&tombstone(&sealed)).await?).then_some(user))
 }
 
 pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {
@@ -105,7 +105,7 @@ pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {
 }
 
 /// The name under which a used code or an ended session is buried.
-fn grave(sealed: &str) -> String {
+fn tombstone(sealed: &str) -> String {
     format!("seal:{}", digest(sealed))
 }
 

@@ -6,7 +6,7 @@ use reportq_shared::{
     Time,
     job::{Action, Job, Outcome, State},
     message,
-    store::Deed,
+    store::ActionTaken,
 };
 
 use super::{assets, frame::Frame, live::Visit, report, show};
@@ -14,7 +14,7 @@ use crate::Error;
 
 pub struct Story {
     job: Job,
-    deeds: Vec<Deed>,
+    actions: Vec<ActionTaken>,
     /// The text of its message.
     text: String,
 }
@@ -55,8 +55,8 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
     let read = async {
         let store = &app.services.store;
         let job = user.job(app, &id).await?;
-        let (deeds, text) = tokio::try_join!(store.deeds(Some(&id)), store.message_text(&id))?;
-        Ok::<_, Error>(Story { job, deeds, text: text.unwrap_or_default() })
+        let (actions, text) = tokio::try_join!(store.actions_taken(Some(&id)), store.message_text(&id))?;
+        Ok::<_, Error>(Story { job, actions, text: text.unwrap_or_default() })
     };
     let mark = visit.mark.as_ref().map(|mark| mark.borrow().clone()).unwrap_or_default();
     let key = (user.owner().map(Into::into), id.clone(), mark);
@@ -94,11 +94,11 @@ impl Story {
                 error: attempt.error.clone(),
             }
         });
-        let deeds = self.deeds.iter().rev().map(|deed| {
-            let done = deed.action.parse().map_or(deed.action.as_str(), |action| show::past(&action));
-            Step { at: deed.at, title: format!("{done} by {}", deed.who), ..Step::default() }
+        let actions = self.actions.iter().rev().map(|taken| {
+            let done = taken.action.parse().map_or(taken.action.as_str(), |action| show::past(&action));
+            Step { at: taken.at, title: format!("{done} by {}", taken.who), ..Step::default() }
         });
-        let mut steps: Vec<Step> = deeds.chain(attempts).collect();
+        let mut steps: Vec<Step> = actions.chain(attempts).collect();
         steps.sort_by_key(|step| step.at);
 
         let waited = job.attempts.first().map(|first| show::span(first.started_at.since(job.created_at)));

@@ -29,7 +29,7 @@ use axum::{
 };
 use reportq_shared::{
     Services,
-    store::{Activity, Deed, Filter, Page, PoisonGroup, Stats, Worker},
+    store::{ActionTaken, Activity, Filter, Page, PoisonGroup, Stats, Worker},
 };
 
 use self::{marks::Marks, snapshots::Snapshots};
@@ -63,7 +63,7 @@ pub struct State {
     groups: Snapshots<i64, Vec<PoisonGroup>>,
     texts: Snapshots<String, Option<String>>,
     workers: Snapshots<(), Vec<Worker>>,
-    deeds: Snapshots<(), Vec<Deed>>,
+    actions: Snapshots<(), Vec<ActionTaken>>,
     front: Snapshots<(), queues::Front>,
     neighbours: Snapshots<(), queues::Neighbours>,
 }
@@ -79,7 +79,7 @@ impl State {
             groups: Snapshots::new(live::TICK),
             texts: Snapshots::new(Duration::from_secs(60)),
             workers: Snapshots::new(live::TICK),
-            deeds: Snapshots::new(live::TICK),
+            actions: Snapshots::new(live::TICK),
             // Azure bills each request.
             front: Snapshots::new(Duration::from_secs(2)),
             neighbours: Snapshots::new(Duration::from_secs(10)),

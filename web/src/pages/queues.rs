@@ -63,7 +63,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
         frame: frame?,
         queue: services.queue.name(),
         poison: services.poison.name(),
-        on_azure: services.queue.traits().on_azure,
+        on_azure: services.queue.backend().on_azure,
         front,
         neighbours,
         url: visit.app.settings.web.url(),

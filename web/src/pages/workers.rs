@@ -7,7 +7,7 @@ use axum::{
     extract::State,
     response::{Redirect, Response},
 };
-use reportq_shared::store::{Deed, Worker};
+use reportq_shared::store::{ActionTaken, Worker};
 
 use super::{assets, frame::Frame, live::Visit, show};
 use crate::{Error, api};
@@ -17,7 +17,7 @@ use crate::{Error, api};
 struct Workers {
     frame: Frame,
     workers: Arc<Vec<Worker>>,
-    deeds: Arc<Vec<Deed>>,
+    actions: Arc<Vec<ActionTaken>>,
 }
 
 impl Visit {
@@ -32,9 +32,9 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 }
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
-    let deeds = visit.app.pages.deeds.get((), visit.streaming, visit.app.services.store.deeds(None));
-    let (frame, workers, deeds) = tokio::try_join!(visit.frame(), visit.workers(), deeds)?;
-    Ok(Workers { frame, workers, deeds }.to_string())
+    let actions = visit.app.pages.actions.get((), visit.streaming, visit.app.services.store.actions_taken(None));
+    let (frame, workers, actions) = tokio::try_join!(visit.frame(), visit.workers(), actions)?;
+    Ok(Workers { frame, workers, actions }.to_string())
 }
 
 pub async fn pause(visit: Visit) -> Result<Redirect, Error> {

@@ -9,19 +9,19 @@ use crate::{azure::Account, files::Files, new_id, settings::Storage, store::Stor
 const AZURE: &str = "Azure Storage";
 
 /// Where this process keeps the queue and the files, in the words that the database remembers.
-pub struct Mix {
+pub struct Homes {
     postgres: bool,
     homes: [(&'static str, String); 2],
 }
 
-/// How the mix differs from what the database remembers.
+/// How the homes differ from what the database remembers.
 pub enum Change {
     /// This process could not work with the others.
     Apart(String),
     Moved(String),
 }
 
-impl Mix {
+impl Homes {
     pub fn of(storage: &Storage, account: &Account) -> Result<Self> {
         let postgres = storage.is_postgres();
         // SQLite is on one machine anyway.
@@ -34,7 +34,7 @@ impl Mix {
     /// For a process that starts. The first one decides; a move to Azure, or any move with SQLite, is followed.
     pub async fn join(&self, store: &Store) -> Result<()> {
         for (what, home) in &self.homes {
-            store.fact(what, home).await?;
+            store.fact_or(what, home).await?;
         }
         match self.change(store).await? {
             Some(Change::Apart(why)) => bail!(why),
@@ -52,7 +52,7 @@ impl Mix {
 
     pub async fn adopt(&self, store: &Store) -> Result<()> {
         for (what, home) in &self.homes {
-            store.restate(what, home).await?;
+            store.set_fact(what, home).await?;
         }
         Ok(())
     }
@@ -60,7 +60,7 @@ impl Mix {
     pub async fn change(&self, store: &Store) -> Result<Option<Change>> {
         let mut change = None;
         for (what, home) in &self.homes {
-            let Some(known) = store.known(what).await?.filter(|known| known != home) else { continue };
+            let Some(known) = store.fact(what).await?.filter(|known| known != home) else { continue };
             let differs = format!("this database's other processes keep the {what} in {known}, and this one in {home}");
             if self.postgres && home != AZURE {
                 return Ok(Some(Change::Apart(format!(
@@ -75,7 +75,7 @@ impl Mix {
         Ok(change)
     }
 
-    /// Why a mix that looks fit for several machines is not.
+    /// Why homes that look fit for several machines are not.
     pub fn limit(&self) -> Option<String> {
         let local: Vec<_> = self.homes.iter().filter(|(_, home)| home != AZURE).map(|(what, _)| *what).collect();
         match (self.postgres, local.len()) {
