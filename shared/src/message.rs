@@ -33,11 +33,16 @@ fn no_params() -> Value {
 #[error("the job's message would be {0} bytes of JSON, and the queue's limit is {MAX_JSON}; put large data in a file")]
 pub struct TooLarge(pub usize);
 
-/// The text that wakes a worker for a job. `params` is JSON; the rest need no escaping.
+/// The text that wakes a worker for a job.
 pub fn encode(id: &str, kind: &str, params: &str, traceparent: Option<&str>) -> Result<String, TooLarge> {
+    json(id, kind, params, traceparent).map(|json| BASE64_STANDARD.encode(json))
+}
+
+/// A job's message before it is Base64. `params` is JSON; the rest need no escaping.
+pub(crate) fn json(id: &str, kind: &str, params: &str, traceparent: Option<&str>) -> Result<String, TooLarge> {
     let trace = traceparent.map(|parent| format!(r#","traceparent":"{parent}""#)).unwrap_or_default();
     let json = [r#"{"v":1,"id":""#, id, r#"","kind":""#, kind, r#"","params":"#, params, &trace, "}"].concat();
-    if json.len() > MAX_JSON { Err(TooLarge(json.len())) } else { Ok(BASE64_STANDARD.encode(json)) }
+    if json.len() > MAX_JSON { Err(TooLarge(json.len())) } else { Ok(json) }
 }
 
 /// What a message's text holds, with its Base64 undone where it has any.

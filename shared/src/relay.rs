@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use tokio::time::{sleep, timeout};
 
-use crate::Services;
+use crate::{Services, store::Owed};
 
 /// How soon it notices a delayed job falling due, or a row that another process left.
 const POLL: Duration = Duration::from_millis(100);
@@ -15,7 +15,7 @@ const TERM: Duration = Duration::from_secs(3);
 
 /// Runs for ever. A `holder` that restarts under the same name carries on at once.
 pub async fn run(services: Services, holder: String) {
-    let mut relay = Relay { services, holder, elected: None };
+    let mut relay = Relay { services, holder, leads_until: Instant::now() };
     let mut failures = 0;
     loop {
         match relay.round().await {
@@ -40,32 +40,15 @@ pub async fn run(services: Services, holder: String) {
 struct Relay {
     services: Services,
     holder: String,
-    elected: Option<Instant>,
+    /// When its lead ends, unless it is renewed.
+    leads_until: Instant,
 }
 
 impl Relay {
+    /// Returns how many messages it sent.
     async fn round(&mut self) -> anyhow::Result<usize> {
+        let owed = self.owed().await?;
         let Services { store, queue, .. } = &self.services;
-        let mut owed = store.owed(queue.backend().batch).await?;
-        if owed.is_empty() {
-            return Ok(0);
-        }
-        let led_for = self.elected.map_or(TERM, |since| since.elapsed());
-        if led_for > TERM / 3 {
-            let asked = Instant::now();
-            self.elected = store.lead("relay", &self.holder, TERM).await?.then_some(asked);
-            if self.elected.is_none() {
-                return Ok(0);
-            }
-            if led_for >= TERM {
-                // The previous relay may have sent these since we read them.
-                owed = store.owed(queue.backend().batch).await?;
-            }
-        }
-        // After a freeze, what was read may be long out of date.
-        if self.elected.is_none_or(|since| since.elapsed() >= TERM) {
-            return Ok(0);
-        }
         // Send first, record second: dying between them sends a message twice, which the claim turns away.
         let results = join_all(owed.iter().map(|job| queue.send(job.text()))).await;
         let sent: Vec<_> = owed.iter().zip(&results).filter(|(_, result)| result.is_ok()).map(|(job, _)| job).collect();
@@ -74,5 +57,22 @@ impl Relay {
         }
         results.into_iter().try_for_each(|result| result.map(drop))?;
         Ok(sent.len())
+    }
+
+    /// What this relay should send now: nothing, unless it leads.
+    async fn owed(&mut self) -> anyhow::Result<Vec<Owed>> {
+        let Services { store, queue, .. } = &self.services;
+        // After an election it reads again, since the previous leader may have sent what it read before.
+        loop {
+            let owed = store.owed(queue.backend().batch).await?;
+            let now = Instant::now();
+            if owed.is_empty() || now + TERM / 2 < self.leads_until {
+                return Ok(owed);
+            }
+            if !store.lead("relay", &self.holder, TERM).await? {
+                return Ok(Vec::new());
+            }
+            self.leads_until = now + TERM;
+        }
     }
 }

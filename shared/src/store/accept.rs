@@ -34,18 +34,17 @@ pub enum Accepted {
     TooLarge(TooLarge),
 }
 
-#[derive(serde::Serialize)]
-pub(super) struct Row(
-    String,
-    String,
-    String,
-    i64,
-    Option<i64>,
-    Option<String>,
-    Option<String>,
-    Option<String>,
-    Option<String>,
-);
+pub(super) struct Row {
+    id: String,
+    kind: String,
+    params: String,
+    created_at: Time,
+    run_at: Option<Time>,
+    owner: Option<String>,
+    traceparent: Option<String>,
+    input: Option<String>,
+    fingerprint: Option<String>,
+}
 
 impl Store {
     pub async fn accept(&self, new: NewJob) -> Result<Accepted> {
@@ -53,25 +52,24 @@ impl Store {
         // A key decides the id, so that the id's uniqueness is all that makes a retried submit harmless.
         let id = idempotency.as_ref().map_or_else(new_id, |(key, _)| digest(format!("{owner:?} {key}")));
         let json = params.to_string();
-        if let Err(too_large) = message::encode(&id, &kind, &json, traceparent.as_deref()) {
+        if let Err(too_large) = message::json(&id, &kind, &json, traceparent.as_deref()) {
             return Ok(Accepted::TooLarge(too_large));
         }
         // The random part tells this request's row from that of an earlier one with the same content.
         let fingerprint = idempotency.as_ref().map(|(_, content)| format!("{content} {}", new_id()));
-        let (created_at, input) = (Time::now(), input_of(&params).map(str::to_owned));
+        let created_at = Time::now();
         let run_at = run_at.filter(|time| *time > created_at);
-        let due = run_at.map(|time| time.0);
-        let row = Row(
-            id.clone(),
-            kind.clone(),
-            json,
-            created_at.0,
-            due,
-            owner.clone(),
+        let row = Row {
+            id: id.clone(),
+            kind: kind.clone(),
+            params: json,
+            created_at,
+            run_at,
+            owner: owner.clone(),
             traceparent,
-            input,
-            fingerprint.clone(),
-        );
+            input: input_of(&params).map(str::to_owned),
+            fingerprint: fingerprint.clone(),
+        };
         self.accepts.write(row).await?;
         self.owed.notify_one();
 
@@ -112,6 +110,10 @@ impl Store {
 
 /// A delayed job waits in the outbox and not on the queue, so the queue's limit of 7 days does not apply.
 pub(super) async fn insert(db: &Db, rows: &[Row]) -> Result<Vec<()>> {
+    let values =
+        rows.iter().map(|Row { id, kind, params, created_at, run_at, owner, traceparent, input, fingerprint }| {
+            (id, kind, params, created_at.0, run_at.map(|time| time.0), owner, traceparent, input, fingerprint)
+        });
     sql("INSERT INTO jobs (id, kind, params, state, created_at, due_at, send_at, owner, traceparent, input, fingerprint)
          SELECT id, kind, params, 'queued', created_at, COALESCE(run_at, {now}), COALESCE(run_at, {now}),
                 owner, traceparent, input, fingerprint
@@ -119,7 +121,7 @@ pub(super) async fn insert(db: &Db, rows: &[Row]) -> Result<Vec<()>> {
     .batch(
         "id TEXT, kind TEXT, params TEXT, created_at BIGINT, run_at BIGINT, owner TEXT, traceparent TEXT, input TEXT,
          fingerprint TEXT",
-        rows,
+        values,
     )
     .run(&db.writer)
     .await?;

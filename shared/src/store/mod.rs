@@ -21,7 +21,6 @@ mod workers;
 
 use std::{path::Path, sync::Arc};
 
-pub(crate) use self::poison::{Fate, PoisonCopy};
 pub use self::{
     accept::{Accepted, NewJob},
     actions::{ActionTaken, Target},
@@ -33,6 +32,10 @@ pub use self::{
     overview::{Activity, Counts, PoisonGroup, Stats},
     refusal::Refusal,
     workers::{Heartbeat, Tally, Worker},
+};
+pub(crate) use self::{
+    outbox::Owed,
+    poison::{Fate, PoisonCopy},
 };
 pub use crate::db::{DbError, Result};
 use crate::{batch::Batcher, db::Db};
