@@ -1,6 +1,6 @@
 //! Reads the real names back out of an error's text, which is all that a failed job keeps.
 
-use crate::{Error, options};
+use crate::Error;
 
 /// What the file has, in place of the name that was asked for.
 #[derive(Debug, PartialEq)]
@@ -20,9 +20,4 @@ impl Error {
             .map(Choices::Columns)
             .or_else(|| names("”. The sheets are: “").map(Choices::Sheets))
     }
-}
-
-/// Which of `names` an option's value asks for.
-pub fn position(names: &[String], wanted: &str) -> Option<usize> {
-    options::position(names, wanted)
 }

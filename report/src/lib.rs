@@ -18,10 +18,10 @@ mod value;
 
 use std::path::Path;
 
-pub use choices::{Choices, position};
+pub use choices::Choices;
 pub use error::Error;
 pub use model::*;
-pub use options::{NONE, Options};
+pub use options::{NONE, Options, position};
 use plan::Planner;
 use read::{Layout, Meter};
 pub use render::format;

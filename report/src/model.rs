@@ -46,11 +46,6 @@ pub struct Report {
 }
 
 impl Report {
-    /// A label and the overrides for each other reading of an ambiguous file.
-    pub fn other_readings(&self) -> Vec<(String, Options)> {
-        self.alternatives.iter().map(|other| (other.label.clone(), other.options.clone())).collect()
-    }
-
     /// The figures of the whole table.
     pub fn overall(&self) -> Figures {
         let sum = self.total.as_deref().and_then(|total| total.parse().ok());

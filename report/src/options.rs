@@ -119,7 +119,7 @@ fn same_name(a: &str, b: &str) -> bool {
 }
 
 /// Where `wanted` stands among `names`: as written if it is there, else regardless of case and spacing.
-pub(crate) fn position(names: &[String], wanted: &str) -> Option<usize> {
+pub fn position(names: &[String], wanted: &str) -> Option<usize> {
     let exact = names.iter().position(|name| name == wanted.trim());
     exact.or_else(|| names.iter().position(|name| same_name(name, wanted)))
 }

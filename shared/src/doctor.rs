@@ -8,8 +8,9 @@ use futures::TryStreamExt;
 
 use crate::{
     Settings, Time,
-    azure::{Account, AzureQueue, Cause, Operation, redact},
+    azure::{Account, AzureQueue, Cause, Operation},
     files::{FileError, Files},
+    redact::redact,
     services::{open_files, open_queues, open_store},
     settings::{Storage, Web},
     sharing::{self, Change, Homes},

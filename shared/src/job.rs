@@ -96,6 +96,11 @@ impl Action {
             Self::Delete => &[State::Succeeded, State::Failed, State::Cancelled],
         }
     }
+
+    /// `queued or running`
+    pub fn states_in_words(self) -> String {
+        self.states().iter().map(|state| state.as_str()).collect::<Vec<_>>().join(" or ")
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,6 +1,6 @@
 //! What web and worker share: the job and its message, and the three services that they meet in.
 
-pub mod azure;
+mod azure;
 mod batch;
 mod db;
 pub mod doctor;
@@ -10,6 +10,7 @@ pub mod message;
 pub mod poison;
 pub mod process;
 pub mod queue;
+mod redact;
 pub mod relay;
 pub mod retention;
 mod services;

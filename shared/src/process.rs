@@ -6,7 +6,9 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Services, Settings, shutdown,
+    Services, Settings,
+    redact::redact,
+    shutdown,
     telemetry::{self, prometheus},
 };
 
@@ -47,7 +49,7 @@ where
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("{name}: {}", crate::azure::redact(&format!("{error:#}")));
+            eprintln!("{name}: {}", redact(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

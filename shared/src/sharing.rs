@@ -1,10 +1,16 @@
 //! Processes that share a database must share the queue and the files too. This notices when they do not.
 
-use std::{io::Write, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::{azure::Account, files::Files, new_id, settings::Storage, store::Store};
+use crate::{
+    azure::Account,
+    files::Files,
+    new_id,
+    settings::{Storage, write_once},
+    store::Store,
+};
 
 const AZURE: &str = "Azure Storage";
 
@@ -97,17 +103,8 @@ impl Homes {
 /// A folder's name lives inside it, so that it stays the same when the folder is moved, restored or mounted elsewhere.
 fn identify(folder: &Path) -> Result<String> {
     let file = folder.join(".reportq-folder");
-    let name = || {
-        if !file.exists() {
-            let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
-            fresh.write_all(&new_id().as_bytes()[20..])?;
-            fresh.as_file().sync_all()?;
-            // Of processes that start at once, one wins.
-            _ = fresh.persist_noclobber(&file);
-        }
-        std::fs::read_to_string(&file)
-    };
-    Ok(format!("the folder marked {}", name().with_context(|| format!("cannot use {}", file.display()))?.trim()))
+    let name = write_once(&file, &new_id()[20..]).and_then(|()| std::fs::read_to_string(&file));
+    Ok(format!("the folder marked {}", name.with_context(|| format!("cannot use {}", file.display()))?.trim()))
 }
 
 /// Says so if another database used this Azure queue last. That is no error: the other may have been deleted.

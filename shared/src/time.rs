@@ -22,6 +22,20 @@ impl Time {
     }
 }
 
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        Self::from_millisecond(time.0).unwrap_or(Self::MAX)
+    }
+}
+
+impl ops::Add<Duration> for Time {
+    type Output = Self;
+
+    fn add(self, span: Duration) -> Self {
+        Self(self.0 + span.as_millis() as i64)
+    }
+}
+
 impl ops::Sub<Duration> for Time {
     type Output = Self;
 
@@ -32,7 +46,7 @@ impl ops::Sub<Duration> for Time {
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.3}", Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::MAX))
+        write!(f, "{:.3}", Timestamp::from(*self))
     }
 }
 

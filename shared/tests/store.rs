@@ -169,7 +169,7 @@ async fn a_late_worker_cannot_write(bench: Bench) {
 
 async fn a_job_that_is_not_due_waits(bench: Bench) {
     let (month, worker) = (Duration::from_secs(30 * 24 * 3600), bench.worker("w", LONG));
-    let run_at = Some(Time(Time::now().0 + month.as_millis() as i64));
+    let run_at = Some(Time::now() + month);
     let delayed = bench.accept(NewJob { kind: "probe".into(), run_at, ..NewJob::default() }).await;
     assert!(
         matches!(refusal(&worker, &bench.delivery(&delayed.id).await).await, Refusal::Wait(wait) if wait > month - LONG)

@@ -10,9 +10,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::{body::Incoming, service::Service};
-use hyper_util::service::TowerToHyperService;
+use hyper::body::Incoming;
 use reportq_shared::telemetry;
+use tower::{Layer, ServiceExt};
+use tower_http::csrf::{Csrf, CsrfLayer, ProtectionError};
 use tracing::Instrument;
 
 use crate::{App, Error, error};
@@ -35,7 +36,15 @@ const DEFENCES: [(HeaderName, HeaderValue); 4] = [
     (CACHE_CONTROL, HeaderValue::from_static("no-store")),
 ];
 
-pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Request<Incoming>) -> Response {
+pub type Routes = Csrf<Router, fn(ProtectionError) -> Response>;
+
+/// Refuses a write that a browser says is from another site. `origin` is ours also when a proxy hides it.
+pub fn same_site_only(routes: Router, origin: &str) -> anyhow::Result<Routes> {
+    let refuse: fn(_) -> _ = |_| Error::forbidden("Requests from other sites are refused.").into_response();
+    Ok(CsrfLayer::new().add_trusted_origin(origin)?.with_rejection_response(refuse).layer(routes))
+}
+
+pub async fn handle(app: Arc<App>, routes: Routes, peer: IpAddr, request: Request<Incoming>) -> Response {
     let (method, uri) = (request.method().clone(), request.uri().clone());
     // The query stays out of logs and traces: it may hold a sign-in code.
     let span = tracing::debug_span!(
@@ -53,7 +62,7 @@ pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Reques
         let mut response = match request {
             Ok(mut request) => {
                 request.extensions_mut().insert(ConnectInfo(peer));
-                TowerToHyperService::new(routes).call(request).await.into_response()
+                routes.oneshot(request).await.into_response()
             }
             Err(refusal) => refusal.into_response(),
         };
@@ -73,14 +82,11 @@ pub async fn handle(app: Arc<App>, routes: Router, peer: IpAddr, request: Reques
     answer.instrument(span).await
 }
 
-/// Refuses a cross-site write, and a body that is too large or too slow. Uploads stream, under their own limits.
+/// Refuses a body that is too large or too slow. Uploads stream, under their own limits.
 async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> {
     let (head, body) = request.into_parts();
     if head.method.is_safe() {
         return Ok(Request::from_parts(head, Body::empty()));
-    }
-    if is_cross_site(app, &head.headers) {
-        return Err(Error::forbidden("Requests from other sites are refused."));
     }
     if is_upload(&head.headers) {
         return Ok(Request::from_parts(head, Body::new(body)));
@@ -95,18 +101,6 @@ async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> 
 
 fn is_upload(headers: &HeaderMap) -> bool {
     text(headers, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("multipart/form-data"))
-}
-
-/// Browsers send `Sec-Fetch-Site` over HTTPS and to loopback, and `Origin` anywhere. Other clients send neither.
-fn is_cross_site(app: &App, headers: &HeaderMap) -> bool {
-    match (text(headers, "sec-fetch-site"), text(headers, ORIGIN)) {
-        (Some(site), _) => !matches!(site, "same-origin" | "none"),
-        (None, Some(origin)) => {
-            let same_host = origin.split_once("://").is_some_and(|(_, host)| Some(host) == text(headers, HOST));
-            !same_host && origin != app.settings.web.url()
-        }
-        (None, None) => false,
-    }
 }
 
 /// A header's value, which is empty when it is not text.

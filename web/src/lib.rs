@@ -58,8 +58,9 @@ pub async fn run(
 
     let pages = pages::State::new(&services);
     let app = Arc::new(App { services, settings, registry, stop, pages, gate, backlog: Default::default() });
+    let routes = edge::same_site_only(routes().with_state(app.clone()), &app.settings.web.url())?;
     auth::announce(&app);
-    server::serve(listener, routes().with_state(app.clone()), app).await;
+    server::serve(listener, routes, app).await;
     Ok(())
 }
 

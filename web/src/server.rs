@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, net::IpAddr, pin::Pin, sync::Arc, time::Duration};
 
-use axum::{Router, serve::Listener};
+use axum::serve::Listener;
 use futures::FutureExt;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -18,7 +18,7 @@ use crate::{App, edge};
 const LINGER: Duration = Duration::from_secs(5);
 
 /// Returns once asked to stop, after the requests under way have ended or run out of time.
-pub async fn serve(mut listener: TcpListener, routes: Router, app: Arc<App>) {
+pub async fn serve(mut listener: TcpListener, routes: edge::Routes, app: Arc<App>) {
     let open = TaskTracker::new();
     while let Some((stream, peer)) = app.stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         open.spawn(converse(stream, peer.ip(), routes.clone(), app.clone()));
@@ -28,7 +28,7 @@ pub async fn serve(mut listener: TcpListener, routes: Router, app: Arc<App>) {
     _ = timeout(app.settings.worker.stop_grace, open.wait()).await;
 }
 
-async fn converse(mut stream: TcpStream, peer: IpAddr, routes: Router, app: Arc<App>) {
+async fn converse(mut stream: TcpStream, peer: IpAddr, routes: edge::Routes, app: Arc<App>) {
     _ = stream.set_nodelay(true);
     let (patience, stop) = (app.settings.web.client_timeout, app.stop.child_token());
     let service =

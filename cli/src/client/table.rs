@@ -30,6 +30,5 @@ pub fn short(text: &str) -> String {
 }
 
 pub fn local(time: Time) -> String {
-    let moment = jiff::Timestamp::from_millisecond(time.0).unwrap_or_default();
-    moment.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+    jiff::Timestamp::from(time).to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use reportq_shared::{
+    Time,
     job::{Action, Outcome::*, State},
     store::NewJob,
 };
 use reportq_testkit::{Stack, on_every_stack};
 use serde_json::json;
 
-use crate::rig::{Rig, SHORT_LEASE, from_now, holds, outcomes};
+use crate::rig::{Rig, SHORT_LEASE, holds, outcomes};
 
 on_every_stack!(
     a_cancel_stops_a_job_and_frees_its_slot,
@@ -42,7 +43,7 @@ async fn a_cancel_stops_a_job_and_frees_its_slot(stack: Stack) {
 async fn run_at_delays_a_job_by_any_length(stack: Stack) {
     let Some(rig) = Rig::new(stack).await else { return };
     let (_web, _worker) = (rig.web().await, rig.worker());
-    let (soon, far) = (from_now(Duration::from_secs(2)), from_now(Duration::from_secs(30 * 24 * 3600)));
+    let (soon, far) = (Time::now() + Duration::from_secs(2), Time::now() + Duration::from_hours(30 * 24));
     let probe_at = |time| NewJob { kind: "probe".into(), params: json!({}), run_at: Some(time), ..NewJob::default() };
     let (distant, near) = (rig.accept(probe_at(far)).await, rig.accept(probe_at(soon)).await);
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Parser;
 use futures::future::join_all;
 use reportq_shared::{
-    Settings,
+    Settings, Time,
     files::FileError,
     job::{Action, Job, State, input_of},
     retention::{expire, remove_orphans},
@@ -16,7 +16,7 @@ use reportq_testkit::{Stack, on_every_stack, until};
 use reqwest::Method;
 use serde_json::json;
 
-use crate::rig::{Rig, TABLE, from_now, holds};
+use crate::rig::{Rig, TABLE, holds};
 
 on_every_stack!(
     finished_jobs_expire_with_their_files_and_others_stay,
@@ -57,7 +57,7 @@ async fn finished_jobs_expire_with_their_files_and_others_stay(stack: Stack) {
     let report = rig.ends(&rig.upload("sales.csv", TABLE, &[]).await, State::Succeeded).await;
     let of_theirs = rig.ends(&rig.submit("report", json!({ "input": theirs[0] })).await, State::Succeeded).await;
     let poisoned = rig.ends(&rig.upload("empty.csv", "", &[]).await, State::Failed).await;
-    let run_at = Some(from_now(DAY));
+    let run_at = Some(Time::now() + DAY);
     let waiting = rig.accept(NewJob { kind: "probe".into(), params: json!({}), run_at, ..NewJob::default() }).await;
     rig.probe(json!({})).await;
 

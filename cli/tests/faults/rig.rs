@@ -9,7 +9,7 @@ use std::{
 };
 
 use reportq_shared::{
-    Services, Time,
+    Services,
     job::{Action, Job, Outcome, State},
     new_id,
     queue::{Queue, Received},
@@ -215,10 +215,6 @@ pub async fn read_all(queue: &dyn Queue) -> Vec<Received> {
 
 pub async fn logged(process: &Process, text: &str) {
     until(&format!("the log to say {text:?}"), async || process.log().contains(text).then_some(())).await;
-}
-
-pub fn from_now(span: Duration) -> Time {
-    Time(Time::now().0 + span.as_millis() as i64)
 }
 
 /// A submit that is not sent yet, and may be refused.

@@ -41,10 +41,6 @@ impl Decimal {
         self.digits == 0
     }
 
-    pub fn negated(self) -> Self {
-        Self::new(self.digits.saturating_neg(), self.scale)
-    }
-
     pub fn abs(self) -> Self {
         Self::new(self.digits.saturating_abs(), self.scale)
     }

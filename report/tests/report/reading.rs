@@ -90,7 +90,7 @@ fn a_file_without_a_header_keeps_its_first_row() {
     let table = "2024-01-05,Rent,-500.00\n2024-01-06,Pay,900.50\n2024-01-07,Rent,-20.00\n";
     let report = expect(table, 3, "380.50", &["No header"]);
     assert_eq!((report.reading.header_line, report.measure.as_deref()), (0, Some("Column 3")));
-    assert_eq!(try_with(table, &report.other_readings()[0].1).unwrap().rows, 2);
+    assert_eq!(try_with(table, &report.alternatives[0].options).unwrap().rows, 2);
 }
 
 #[test]

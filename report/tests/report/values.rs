@@ -66,14 +66,17 @@ fn missing_markers_are_blanks_among_numbers() {
 #[test]
 fn an_open_reading_is_said_and_the_other_offered() {
     let table = amounts(&["1.250", "2.500"]);
-    let (_, other) = &expect(&table, 2, "3.75", &["“Amount” are ambiguous"]).other_readings()[0];
+    let other = &expect(&table, 2, "3.75", &["“Amount” are ambiguous"]).alternatives[0].options;
     let again = try_with(&table, other).unwrap();
     assert_eq!((again.total.as_deref(), again.warnings.len()), (Some("3750"), 0));
 
     let table = dated(&["01/02/2024", "03/04/2024"]);
     let report = expect(&table, 2, "2", &["“Date” are ambiguous"]);
     assert_eq!(report.first_date.unwrap().to_string(), "2024-02-01");
-    assert_eq!(try_with(&table, &report.other_readings()[0].1).unwrap().first_date.unwrap().to_string(), "2024-01-02");
+    assert_eq!(
+        try_with(&table, &report.alternatives[0].options).unwrap().first_date.unwrap().to_string(),
+        "2024-01-02"
+    );
 }
 
 #[test]

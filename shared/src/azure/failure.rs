@@ -6,7 +6,8 @@ use http::{HeaderMap, Method, Uri, response::Parts};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use url::Url;
 
-use super::{credential::Credential, link::API_VERSION, redact};
+use super::{credential::Credential, link::API_VERSION};
+use crate::redact::redact;
 
 /// Azure refuses a request that is signed with the key and dated further from its own clock than this.
 const MOST_SKEW: Duration = Duration::from_secs(15 * 60);

@@ -6,12 +6,13 @@ mod worker;
 
 use std::{net::SocketAddr, time::Duration};
 
+pub(crate) use storage::write_once;
 pub use storage::{Identity, Storage};
 pub use web::{Oidc, Retention, Web};
 pub use worker::Worker;
 
 #[derive(Clone, Debug, clap::Parser)]
-#[command(version)]
+#[command(version, mut_args = name_the_variable)]
 pub struct Settings {
     #[command(flatten, next_help_heading = "Storage")]
     pub storage: Storage,
@@ -28,13 +29,13 @@ pub struct Settings {
 #[derive(Clone, Debug, clap::Args)]
 pub struct Watching {
     /// An address of its own for Prometheus /metrics and /healthz
-    #[arg(long, env = "REPORTQ_METRICS_LISTEN", value_name = "REPORTQ_METRICS_LISTEN", value_parser = address)]
+    #[arg(long, env = "REPORTQ_METRICS_LISTEN", value_parser = address)]
     pub metrics_listen: Option<SocketAddr>,
     /// Which log lines to print, such as `debug` or `info,reportq_worker=debug`
-    #[arg(long, env = "REPORTQ_LOG", value_name = "REPORTQ_LOG", default_value = "info", value_parser = log_filter)]
+    #[arg(long, env = "REPORTQ_LOG", default_value = "info", value_parser = log_filter)]
     pub log: String,
     /// How to print log lines
-    #[arg(long, env = "REPORTQ_LOG_FORMAT", value_name = "REPORTQ_LOG_FORMAT", default_value = "text")]
+    #[arg(long, env = "REPORTQ_LOG_FORMAT", default_value = "text")]
     pub log_format: LogFormat,
 }
 
@@ -42,6 +43,14 @@ pub struct Watching {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+/// So that the refusal of a bad value names the setting in both its forms.
+fn name_the_variable(flag: clap::Arg) -> clap::Arg {
+    match flag.get_env().map(|variable| variable.display().to_string()) {
+        Some(variable) => flag.value_name(variable),
+        None => flag,
+    }
 }
 
 /// A duration from 1 ms to 100 years.

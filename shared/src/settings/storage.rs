@@ -1,6 +1,9 @@
 //! Where the database, the queue and the files are.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use secrecy::{ExposeSecret, SecretString};
@@ -9,27 +12,22 @@ use secrecy::{ExposeSecret, SecretString};
 #[derive(Clone, Debug, clap::Args)]
 pub struct Storage {
     /// Home of whatever is embedded
-    #[arg(long, env = "REPORTQ_DATA_DIR", value_name = "REPORTQ_DATA_DIR", default_value = "./reportq-data")]
+    #[arg(long, env = "REPORTQ_DATA_DIR", default_value = "./reportq-data")]
     pub data_dir: PathBuf,
     /// A sqlite: or postgres: URL [default: SQLite in the data folder]
-    #[arg(long, env = "REPORTQ_DATABASE_URL", value_name = "REPORTQ_DATABASE_URL", hide_env_values = true)]
+    #[arg(long, env = "REPORTQ_DATABASE_URL", hide_env_values = true)]
     pub database_url: Option<SecretString>,
     /// An Azure Storage connection string [default: the embedded queue and files]
-    #[arg(long, env = "AzureWebJobsStorage", value_name = "AzureWebJobsStorage", hide_env_values = true)]
+    #[arg(long, env = "AzureWebJobsStorage", hide_env_values = true)]
     pub storage: Option<SecretString>,
     /// The connection string to use when AzureWebJobsStorage is not set in any form
-    #[arg(
-        long,
-        env = "AZURE_STORAGE_CONNECTION_STRING",
-        value_name = "AZURE_STORAGE_CONNECTION_STRING",
-        hide_env_values = true
-    )]
+    #[arg(long, env = "AZURE_STORAGE_CONNECTION_STRING", hide_env_values = true)]
     pub storage_connection_string: Option<SecretString>,
     /// The work queue; failures go to <name>-poison
-    #[arg(long, env = "REPORTQ_QUEUE", value_name = "REPORTQ_QUEUE", default_value = "reports", value_parser = queue_name)]
+    #[arg(long, env = "REPORTQ_QUEUE", default_value = "reports", value_parser = queue_name)]
     pub queue: String,
     /// A folder or a container's URL for files [default: the account's container reportq, else the data folder]
-    #[arg(long, env = "REPORTQ_FILES", value_name = "REPORTQ_FILES", hide_env_values = true)]
+    #[arg(long, env = "REPORTQ_FILES", hide_env_values = true)]
     pub files: Option<SecretString>,
     #[command(flatten, next_help_heading = "Storage with Entra ID")]
     pub identity: Identity,
@@ -39,52 +37,36 @@ pub struct Storage {
 #[derive(Clone, Debug, clap::Args)]
 pub struct Identity {
     /// The storage account, in Azure's public cloud
-    #[arg(long = "storage-account-name", env = "AzureWebJobsStorage__accountName", value_name = "NAME")]
+    #[arg(long = "storage-account-name", env = "AzureWebJobsStorage__accountName")]
     pub account_name: Option<String>,
     /// The queue service's URL, in place of the account's name
-    #[arg(
-        long = "storage-queue-service-uri",
-        env = "AzureWebJobsStorage__queueServiceUri",
-        value_name = "URI",
-        hide_env_values = true
-    )]
+    #[arg(long = "storage-queue-service-uri", env = "AzureWebJobsStorage__queueServiceUri", hide_env_values = true)]
     pub queue_service_uri: Option<String>,
     /// The Blob service's URL, in place of the account's name
-    #[arg(
-        long = "storage-blob-service-uri",
-        env = "AzureWebJobsStorage__blobServiceUri",
-        value_name = "URI",
-        hide_env_values = true
-    )]
+    #[arg(long = "storage-blob-service-uri", env = "AzureWebJobsStorage__blobServiceUri", hide_env_values = true)]
     pub blob_service_uri: Option<String>,
     /// managedidentity, workloadidentity, clientsecret or azurecli [default: the one that has its settings]
-    #[arg(long = "storage-credential", env = "AzureWebJobsStorage__credential", value_name = "CREDENTIAL")]
+    #[arg(long = "storage-credential", env = "AzureWebJobsStorage__credential")]
     pub credential: Option<String>,
     /// The client id of a user-assigned identity or an app
-    #[arg(
-        id = "storage_client_id",
-        long = "storage-client-id",
-        env = "AzureWebJobsStorage__clientId",
-        value_name = "ID"
-    )]
+    #[arg(id = "storage_client_id", long = "storage-client-id", env = "AzureWebJobsStorage__clientId")]
     pub client_id: Option<String>,
     /// A user-assigned identity's resource id, in place of its client id
-    #[arg(long = "storage-resource-id", env = "AzureWebJobsStorage__managedIdentityResourceId", value_name = "ID")]
+    #[arg(long = "storage-resource-id", env = "AzureWebJobsStorage__managedIdentityResourceId")]
     pub managed_identity_resource_id: Option<String>,
     /// The app's tenant
-    #[arg(long = "storage-tenant-id", env = "AzureWebJobsStorage__tenantId", value_name = "ID")]
+    #[arg(long = "storage-tenant-id", env = "AzureWebJobsStorage__tenantId")]
     pub tenant_id: Option<String>,
     /// The app's secret
     #[arg(
         id = "storage_client_secret",
         long = "storage-client-secret",
         env = "AzureWebJobsStorage__clientSecret",
-        value_name = "SECRET",
         hide_env_values = true
     )]
     pub client_secret: Option<SecretString>,
     /// The file that holds a workload identity's token
-    #[arg(long = "storage-token-file", env = "AzureWebJobsStorage__tokenFilePath", value_name = "FILE")]
+    #[arg(long = "storage-token-file", env = "AzureWebJobsStorage__tokenFilePath")]
     pub token_file_path: Option<PathBuf>,
 }
 
@@ -171,6 +153,17 @@ impl Storage {
         let scheme = self.database_url.as_ref().and_then(|url| url.expose_secret().split_once(':'));
         matches!(scheme, Some(("postgres" | "postgresql", _)))
     }
+}
+
+/// Makes the file with this content, durably, unless it exists. Of processes that start at once, one wins.
+pub(crate) fn write_once(file: &Path, content: &str) -> std::io::Result<()> {
+    if !file.exists() {
+        let mut fresh = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+        fresh.write_all(content.as_bytes())?;
+        fresh.as_file().sync_all()?;
+        _ = fresh.persist_noclobber(file);
+    }
+    Ok(())
 }
 
 /// Only its owner can enter a new folder. On Windows it inherits its parent's access list.

@@ -1,7 +1,6 @@
 //! The web process's settings.
 
 use std::{
-    io::Write,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     path::Path,
     time::Duration,
@@ -12,30 +11,30 @@ use clap::value_parser;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use super::{Storage, address, duration};
+use super::{Storage, address, duration, write_once};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Web {
     /// The web address
-    #[arg(long, env = "REPORTQ_LISTEN", value_name = "REPORTQ_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
+    #[arg(long, env = "REPORTQ_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
     /// The address that browsers use, such as https://reports.example.com [default: from REPORTQ_LISTEN]
-    #[arg(long, env = "REPORTQ_PUBLIC_URL", value_name = "REPORTQ_PUBLIC_URL", value_parser = origin)]
+    #[arg(long, env = "REPORTQ_PUBLIC_URL", value_parser = origin)]
     pub public_url: Option<Url>,
     /// The operator's token [default: made on first start and kept in the data folder]
-    #[arg(long, env = "REPORTQ_TOKEN", value_name = "REPORTQ_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "REPORTQ_TOKEN", hide_env_values = true)]
     pub token: Option<SecretString>,
     /// How long a browser stays signed in
-    #[arg(long, env = "REPORTQ_SESSION", value_name = "REPORTQ_SESSION", default_value = "12h", value_parser = duration)]
+    #[arg(long, env = "REPORTQ_SESSION", default_value = "12h", value_parser = duration)]
     pub session: Duration,
     /// The largest upload, such as 500MB
-    #[arg(long, env = "REPORTQ_MAX_UPLOAD", value_name = "REPORTQ_MAX_UPLOAD", default_value = "4GB", value_parser = size)]
+    #[arg(long, env = "REPORTQ_MAX_UPLOAD", default_value = "4GB", value_parser = size)]
     pub max_upload: u64,
     /// The number of queued jobs at which submits are refused
-    #[arg(long, env = "REPORTQ_MAX_BACKLOG", value_name = "REPORTQ_MAX_BACKLOG", default_value = "5000000", value_parser = value_parser!(i64).range(1..))]
+    #[arg(long, env = "REPORTQ_MAX_BACKLOG", default_value = "5000000", value_parser = value_parser!(i64).range(1..))]
     pub max_backlog: i64,
     /// How long a client may take over a request's head or JSON, or stay silent in an upload
-    #[arg(long, env = "REPORTQ_CLIENT_TIMEOUT", value_name = "REPORTQ_CLIENT_TIMEOUT", default_value = "30s", value_parser = duration)]
+    #[arg(long, env = "REPORTQ_CLIENT_TIMEOUT", default_value = "30s", value_parser = duration)]
     pub client_timeout: Duration,
     #[command(flatten)]
     pub oidc: Oidc,
@@ -47,44 +46,26 @@ pub struct Oidc {
     #[arg(
         long = "oidc-issuer",
         env = "REPORTQ_OIDC_ISSUER",
-        value_name = "REPORTQ_OIDC_ISSUER",
         requires = "oidc_client_id",
         value_parser = issuer
     )]
     pub issuer: Option<String>,
     /// ReportQ's id at the provider
-    #[arg(
-        id = "oidc_client_id",
-        long = "oidc-client-id",
-        env = "REPORTQ_OIDC_CLIENT_ID",
-        value_name = "REPORTQ_OIDC_CLIENT_ID",
-        requires = "issuer"
-    )]
+    #[arg(id = "oidc_client_id", long = "oidc-client-id", env = "REPORTQ_OIDC_CLIENT_ID", requires = "issuer")]
     pub client_id: Option<String>,
     /// ReportQ's secret at the provider [default: none, for a public client]
     #[arg(
         id = "oidc_client_secret",
         long = "oidc-client-secret",
         env = "REPORTQ_OIDC_CLIENT_SECRET",
-        value_name = "REPORTQ_OIDC_CLIENT_SECRET",
         hide_env_values = true
     )]
     pub client_secret: Option<SecretString>,
     /// The scopes to ask for beside openid
-    #[arg(
-        long = "oidc-scopes",
-        env = "REPORTQ_OIDC_SCOPES",
-        value_name = "REPORTQ_OIDC_SCOPES",
-        default_value = "profile email"
-    )]
+    #[arg(long = "oidc-scopes", env = "REPORTQ_OIDC_SCOPES", default_value = "profile email")]
     pub scopes: String,
     /// The ID token's claim that lists submitter, viewer or operator
-    #[arg(
-        long = "oidc-roles-claim",
-        env = "REPORTQ_OIDC_ROLES_CLAIM",
-        value_name = "REPORTQ_OIDC_ROLES_CLAIM",
-        default_value = "roles"
-    )]
+    #[arg(long = "oidc-roles-claim", env = "REPORTQ_OIDC_ROLES_CLAIM", default_value = "roles")]
     pub roles_claim: String,
 }
 
@@ -106,12 +87,7 @@ impl Web {
     pub fn token_or(&self, fresh: &str, storage: &Storage) -> Result<SecretString> {
         if self.token.is_none() {
             ensure!(!storage.is_postgres(), "with PostgreSQL, set REPORTQ_TOKEN, to the same value on every web");
-            let folder = storage.data_folder()?;
-            let mut file = tempfile::NamedTempFile::new_in(folder).context("cannot write to REPORTQ_DATA_DIR")?;
-            file.write_all(fresh.as_bytes())?;
-            file.as_file().sync_all()?;
-            // Of processes that start at once, one wins and all read its token.
-            _ = file.persist_noclobber(folder.join("token"));
+            write_once(&storage.data_folder()?.join("token"), fresh).context("cannot write to REPORTQ_DATA_DIR")?;
         }
         Self::find_token(self.token.as_ref(), &storage.data_dir)
     }
@@ -153,9 +129,9 @@ fn size(text: &str) -> Result<u64, String> {
 #[derive(Clone, Debug, clap::Args)]
 pub struct Retention {
     /// How long a finished probe is kept
-    #[arg(long, env = "REPORTQ_KEEP_PROBES", value_name = "REPORTQ_KEEP_PROBES", default_value = "7d", value_parser = duration)]
+    #[arg(long, env = "REPORTQ_KEEP_PROBES", default_value = "7d", value_parser = duration)]
     pub keep_probes: Duration,
     /// How long a finished report, or a job of any other kind, is kept with its files
-    #[arg(long, env = "REPORTQ_KEEP_REPORTS", value_name = "REPORTQ_KEEP_REPORTS", default_value = "400d", value_parser = duration)]
+    #[arg(long, env = "REPORTQ_KEEP_REPORTS", default_value = "400d", value_parser = duration)]
     pub keep_reports: Duration,
 }

@@ -50,8 +50,7 @@ async fn act(app: &App, user: &User, action: Action, id: &str) -> Result<(), Err
         return Ok(());
     }
     let state = user.job(app, id).await?.state;
-    let allowed: Vec<_> = action.states().iter().map(|state| state.as_str()).collect();
-    let detail = format!("Cannot {action} a job that is {state}; it must be {}.", allowed.join(" or "));
+    let detail = format!("Cannot {action} a job that is {state}; it must be {}.", action.states_in_words());
     Err(Error::new(StatusCode::CONFLICT, detail))
 }
 

@@ -27,7 +27,7 @@ impl Seals {
 
     /// Text that is safe in a URL, and that opens for `term` and for this `purpose` alone.
     pub fn seal(&self, purpose: &'static str, value: &impl Serialize, term: Duration) -> String {
-        let plain = serde_json::json!([Time::now().0 + term.as_millis() as i64, value]).to_string();
+        let plain = serde_json::json!([(Time::now() + term).0, value]).to_string();
         let mut jar = cookie::CookieJar::new();
         jar.private_mut(&self.0).add((purpose, plain));
         let sealed = jar.get(purpose).and_then(|cookie| BASE64_STANDARD.decode(cookie.value()).ok());

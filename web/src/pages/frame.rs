@@ -57,7 +57,9 @@ fn notice(done: &str) -> Option<String> {
         (action, [jobs]) => {
             let action: Action = action.parse().ok()?;
             match jobs {
-                0 => format!("Nothing changed: only a {} job can be {}.", show::states(&action), show::past(&action)),
+                0 => {
+                    format!("Nothing changed: only a {} job can be {}.", action.states_in_words(), show::past(&action))
+                }
                 _ => format!("{} {}.", show::plural(jobs, "job"), show::past(&action)),
             }
         }

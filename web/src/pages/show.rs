@@ -35,7 +35,7 @@ pub fn span(span: Duration) -> String {
 
 /// In UTC, until the script rewrites it in local time as its `style` says: `date`, `clock` or `ago`.
 pub fn time(time: &Time, style: &str) -> Safe<String> {
-    let moment = jiff::Timestamp::from_millisecond(time.0).unwrap_or(jiff::Timestamp::MAX);
+    let moment = jiff::Timestamp::from(*time);
     let text = moment.strftime(if style == "clock" { "%H:%M UTC" } else { "%-d %b %Y, %H:%M:%S UTC" });
     Safe(format!(r#"<time class="{style}" datetime="{time}">{text}</time>"#))
 }
@@ -57,11 +57,6 @@ pub fn past(action: &Action) -> &'static str {
         Action::Discard => "discarded",
         Action::Delete => "deleted",
     }
-}
-
-/// `queued or running`
-pub fn states(action: &Action) -> String {
-    action.states().iter().map(|state| state.as_str()).collect::<Vec<_>>().join(" or ")
 }
 
 /// The name of the file that the job reads, or else its kind.

@@ -76,9 +76,9 @@ impl Again {
             // These names worked, though they may be spelled otherwise or have another type than those listed.
             fields.iter_mut().for_each(|field| field.keep(text(&used[field.name])));
         }
-        let others = report.map(Report::other_readings).unwrap_or_default();
+        let others = report.into_iter().flat_map(|report| &report.alternatives);
         Self {
-            readings: others.into_iter().map(|(label, options)| (label, pairs(&options))).collect(),
+            readings: others.map(|other| (other.label.clone(), pairs(&other.options))).collect(),
             columns: fields,
             reading: vec![
                 field("header_line", "Header line"),
