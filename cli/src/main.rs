@@ -8,6 +8,7 @@ mod up;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use client::With;
 use reportq_shared::Settings;
 
 /// Drop a table, get a report. With no command, starts web and one worker.
@@ -30,12 +31,16 @@ enum Command {
     Worker(Settings),
     /// Try every configured service and permission, and say what to change
     Doctor(doctor::Args),
-    /// Make the report of a file here, with no server
     Report(report::Args),
-    #[command(flatten)]
-    Client(client::Command),
+    Submit(With<report::submit::Args>),
+    /// List jobs, or show, cancel or delete them
+    Jobs(With<client::jobs::Args>),
+    /// List, replay or discard failed jobs
+    Poison(With<client::poison::Args>),
     /// Print a script that completes commands in a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -44,7 +49,9 @@ fn main() -> ExitCode {
         Command::Web(settings) => return reportq_web::main(settings, reportq_jobs::registry()),
         Command::Worker(settings) => return reportq_worker::main(settings, reportq_jobs::registry()),
         Command::Doctor(args) => doctor::run(&args),
-        Command::Client(command) => return client::run(command),
+        Command::Submit(with) => return client::run(with, report::submit::run),
+        Command::Jobs(with) => return client::run(with, client::jobs::run),
+        Command::Poison(with) => return client::run(with, client::poison::run),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "reportq", &mut std::io::stdout());
             return ExitCode::SUCCESS;

@@ -71,6 +71,11 @@ impl Registry {
         self.0.keys().copied().collect()
     }
 
+    /// The error lists the kinds that there are.
+    pub fn knows(&self, kind: &str) -> Result<(), String> {
+        self.find(kind).map(drop)
+    }
+
     pub fn validate(&self, kind: &str, params: &Value) -> Result<(), String> {
         (self.find(kind)?.validate)(params)
     }

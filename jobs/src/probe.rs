@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reportq_shared::files::FileError;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -16,6 +17,9 @@ pub struct Probe {
     sleep_ms: u64,
     /// How many attempts fail, counted over the job's whole life.
     fail_attempts: u64,
+    /// A file to read. The probe then saves its size too, which tries the file store both ways.
+    input: Option<String>,
+    file_name: Option<String>,
 }
 
 impl Job for Probe {
@@ -30,6 +34,11 @@ impl Job for Probe {
         if context.attempt as u64 <= self.fail_attempts {
             return Err(JobError::Passing(format!("The probe failed on purpose, on attempt {}.", context.attempt)));
         }
-        Ok(json!({ "attempt": context.attempt }))
+        let Some(input) = &self.input else { return Ok(json!({ "attempt": context.attempt })) };
+        let file = context.state.files.local(input).await?;
+        let size = file.path.metadata().map_err(FileError::from)?.len();
+        let name = self.file_name.as_ref().unwrap_or(input);
+        context.save("size.txt", format!("{name}: {size} bytes\n").into()).await?;
+        Ok(json!({ "attempt": context.attempt, "files": ["size.txt"] }))
     }
 }

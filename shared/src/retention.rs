@@ -46,8 +46,8 @@ pub async fn expire(services: &Services, keep: &Retention) -> Result<()> {
 /// Rows go first: dying before their files do leaves orphans, never a job without its report.
 pub(crate) async fn remove_files(services: &Services, removed: &[Removed]) -> Result<()> {
     let Services { store, files, .. } = services;
-    // Probes write no file, and there may be millions of them.
-    for job in removed.iter().filter(|job| job.kind != "probe") {
+    // A probe without an input writes no file, and there may be millions of those.
+    for job in removed.iter().filter(|job| job.kind != "probe" || job.input.is_some()) {
         files.remove_results(job.seq, &job.id).await?;
         // "Run again" makes several jobs share one upload.
         if let Some(input) = &job.input

@@ -4,12 +4,18 @@ use std::{collections::BTreeMap, path::PathBuf, process::Command};
 
 use clap::Parser;
 use reportq_shared::{Services, Settings};
-use reqwest::{Method, RequestBuilder, multipart};
+use reqwest::{
+    Method, RequestBuilder,
+    multipart::{Form, Part},
+};
 use serde_json::{Value, json};
 
 use crate::{Azurite, Postgres, Process, free_port, tools, until};
 
 pub const TOKEN: &str = "token-for-tests-0123456789abcdef";
+
+/// Its amounts add up to 314.75.
+pub const TABLE: &str = "Region,Amount\nNorth,10.50\nSouth,300.25\nNorth,4\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stack {
@@ -119,18 +125,35 @@ impl App {
         self.request(Method::POST, path).send().await.unwrap().status().as_u16()
     }
 
-    /// Submits a probe and returns its id.
-    pub async fn probe(&self, params: Value) -> String {
-        let job =
-            json_of(self.request(Method::POST, "/api/jobs").json(&json!({ "kind": "probe", "params": params }))).await;
-        job["id"].as_str().unwrap().into()
+    /// A submit that is not sent yet, and may be refused.
+    pub fn submitting(&self, job: Value) -> RequestBuilder {
+        self.request(Method::POST, "/api/jobs").json(&job)
     }
 
-    /// Uploads a file for a report and returns the job's id.
-    pub async fn upload(&self, name: &str, bytes: impl Into<Vec<u8>>, options: &[(&str, &str)]) -> String {
-        let form = multipart::Form::new().part("file", multipart::Part::bytes(bytes.into()).file_name(name.to_owned()));
-        let form = options.iter().fold(form, |form, (name, value)| form.text(name.to_string(), value.to_string()));
-        json_of(self.request(Method::POST, "/api/reports").multipart(form)).await["id"].as_str().unwrap().into()
+    /// The same for a probe with a file.
+    pub fn uploading(&self, form: Form) -> RequestBuilder {
+        self.request(Method::POST, "/api/uploads/probe").multipart(form)
+    }
+
+    /// Submits a probe and returns its id.
+    pub async fn probe(&self, params: Value) -> String {
+        accepted(self.submitting(json!({ "kind": "probe", "params": params }))).await
+    }
+
+    /// Submits a probe that reads [`TABLE`], and returns its id.
+    pub async fn upload(&self) -> String {
+        accepted(self.uploading(form(TABLE))).await
+    }
+
+    /// Waits until the job of an [`Self::upload`] has read its file and saved another.
+    pub async fn measured(&self, id: &str) {
+        self.job_in(id, "succeeded").await;
+        assert_eq!(self.download(id, "size.txt").await, format!("sales.csv: {} bytes\n", TABLE.len()));
+    }
+
+    pub async fn download(&self, id: &str, name: &str) -> String {
+        let response = self.request(Method::GET, &format!("/api/jobs/{id}/files/{name}")).send().await.unwrap();
+        response.error_for_status().unwrap().text().await.unwrap()
     }
 
     /// Waits until the job exists and is in `state`, and returns it.
@@ -142,6 +165,18 @@ impl App {
         })
         .await
     }
+}
+
+/// A form whose file is called `sales.csv`.
+pub fn form(content: impl Into<Vec<u8>>) -> Form {
+    Form::new().part("file", Part::bytes(content.into()).file_name("sales.csv"))
+}
+
+/// Sends a submit, which must get 202, and returns the job's id.
+pub async fn accepted(request: RequestBuilder) -> String {
+    let response = request.send().await.unwrap();
+    assert_eq!(response.status(), 202, "{:?}", response.text().await);
+    response.json::<Value>().await.unwrap()["id"].as_str().unwrap().into()
 }
 
 async fn json_of(request: RequestBuilder) -> Value {

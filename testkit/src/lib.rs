@@ -8,11 +8,12 @@ mod browser;
 mod postgres;
 mod process;
 pub mod proxy;
+mod report;
 pub mod tools;
 
 use std::time::{Duration, Instant};
 
-pub use app::{App, Stack, TOKEN};
+pub use app::{App, Stack, TABLE, TOKEN, accepted, form};
 pub use azurite::{AZURITE_KEY, Azurite};
 pub use browser::Browser;
 pub use postgres::Postgres;

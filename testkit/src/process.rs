@@ -29,6 +29,11 @@ impl Process {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
     }
 
+    /// Waits until the log holds `words`.
+    pub async fn logs(&self, words: &str) {
+        until(&format!("the log to say {words:?}"), async || self.log().contains(words).then_some(())).await;
+    }
+
     /// Sends a signal such as `TERM`, `STOP` or `CONT`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {

@@ -50,7 +50,7 @@ impl Error {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
     }
 
-    pub(crate) fn too_slow(app: &App) -> Self {
+    pub fn too_slow(app: &App) -> Self {
         let limit = app.settings.web.client_timeout;
         let detail = format!("The request did not arrive within the limit of {limit:?} (REPORTQ_CLIENT_TIMEOUT).");
         Self::new(StatusCode::REQUEST_TIMEOUT, detail)

@@ -3,31 +3,32 @@
 //! A request runs through `server` and `edge` to a handler in `api` or `pages`, which asks `auth` who is calling.
 
 mod api;
-pub mod auth;
+mod auth;
 mod edge;
 mod error;
 mod pages;
+mod report;
 mod server;
-pub mod submit;
-pub mod upload;
+mod submit;
+mod upload;
 
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Context;
 use axum::Router;
-pub use error::Error;
+use error::Error;
 use reportq_jobs::Registry;
 use reportq_shared::{Services, Settings, host, poison, process, relay, retention, sweep};
 use tokio_util::sync::CancellationToken;
 
 /// What every handler shares.
 pub struct App {
-    pub services: Services,
-    pub settings: Settings,
-    pub registry: Registry,
+    services: Services,
+    settings: Settings,
+    registry: Registry,
     /// Cancelled when the process is asked to stop. Event streams end on it.
-    pub stop: CancellationToken,
-    pub pages: pages::State,
+    stop: CancellationToken,
+    pages: pages::State,
     gate: auth::Gate,
     backlog: submit::Backlog,
 }
@@ -64,7 +65,7 @@ pub async fn run(
     Ok(())
 }
 
-/// Every route. A handler without a [`auth::User`] is public.
+/// Every route. A handler without a `auth::User` is public.
 pub fn routes() -> Router<Arc<App>> {
     api::routes().merge(auth::routes()).merge(pages::routes())
 }

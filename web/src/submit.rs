@@ -40,7 +40,7 @@ pub async fn job(
 }
 
 /// For a caller that has checked the user's role, their right to the input, and the backlog.
-pub(crate) async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
+pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
     if !new.params.is_object() {
         return Err(Error::invalid("params must be a JSON object."));
     }
@@ -64,7 +64,7 @@ pub(crate) async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, E
     Ok(job)
 }
 
-pub(crate) fn too_deep() -> Error {
+pub fn too_deep() -> Error {
     Error::invalid(format!("The JSON nests deeper than the limit of {MAX_DEPTH} levels."))
 }
 
@@ -78,7 +78,7 @@ fn depth(value: &Value) -> usize {
 
 /// The number of queued jobs: the database's count of a moment ago, and what this process has accepted since.
 #[derive(Default)]
-pub(crate) struct Backlog {
+pub struct Backlog {
     queued: AtomicI64,
     counted_at: AtomicI64,
 }

@@ -1,4 +1,4 @@
-//! Submitting a report: its table streams into the file store, and then its job is accepted.
+//! Submitting a job with a file: the file streams into the store, and then the job is accepted with it as its `input`.
 
 use std::sync::{
     Arc,
@@ -11,10 +11,8 @@ use axum::{
     http::{StatusCode, header::CONTENT_LENGTH},
 };
 use bytes::Bytes;
-use futures::{Stream, TryStreamExt, stream};
-use reportq_report::Options;
+use futures::{Stream, TryStreamExt};
 use reportq_shared::{digest, job::Job, store::NewJob};
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use tower_http::timeout::{TimeoutBody, TimeoutError};
@@ -61,24 +59,27 @@ impl FromRequest<Arc<App>> for Multipart {
     }
 }
 
-/// Takes the field `file` and the report's options, in any order. A refusal or a repeat leaves no file.
-pub async fn report(app: &App, user: &User, form: Multipart, idempotency: Option<&str>) -> Result<Job, Error> {
-    let mut upload = Upload::begin(app, user, idempotency).await?;
-    let read = upload.read(form).await;
+/// Makes a param of a form's field, from its name and its text, or says what is wrong. Null leaves it unset.
+pub type ReadField = fn(&str, Option<String>) -> Result<Value, String>;
+
+/// Takes the field `file` and the job's other params, in any order. A refusal or a repeat leaves no file.
+pub async fn job(
+    app: &App,
+    user: &User,
+    kind: &str,
+    form: Multipart,
+    read_field: ReadField,
+    idempotency: Option<&str>,
+) -> Result<Job, Error> {
+    let mut upload = Upload::begin(app, user, kind, idempotency).await?;
+    let read = upload.read(form, read_field).await;
     upload.finish(read).await
 }
 
-/// A report of invented sales.
-pub async fn sample(app: &App, user: &User) -> Result<Job, Error> {
-    let mut upload = Upload::begin(app, user, None).await?;
-    let table = stream::iter([Ok(Bytes::from_static(reportq_report::SAMPLE.as_bytes()))]);
-    let stored = upload.store("sample.csv", table).await;
-    upload.finish(stored).await
-}
-
-struct Upload<'a> {
+pub struct Upload<'a> {
     app: &'a App,
     user: &'a User,
+    kind: &'a str,
     params: Map<String, Value>,
     input: Option<String>,
     /// The key, and the hash of the file.
@@ -87,14 +88,15 @@ struct Upload<'a> {
 
 impl<'a> Upload<'a> {
     /// Whatever can refuse the job does so before its file is read, a database that is down included.
-    async fn begin(app: &'a App, user: &'a User, key: Option<&'a str>) -> Result<Self, Error> {
+    pub async fn begin(app: &'a App, user: &'a User, kind: &'a str, key: Option<&'a str>) -> Result<Self, Error> {
         user.require_submit()?;
+        app.registry.knows(kind).map_err(Error::not_found)?;
         app.backlog.recount(app).await?;
         app.backlog.require_room(app).await?;
-        Ok(Self { app, user, params: Map::new(), input: None, idempotency: key.map(|key| (key, Sha256::new())) })
+        Ok(Self { app, user, kind, params: Map::new(), input: None, idempotency: key.map(|key| (key, Sha256::new())) })
     }
 
-    async fn read(&mut self, Multipart { mut fields, rest }: Multipart) -> Result<(), Error> {
+    async fn read(&mut self, Multipart { mut fields, rest }: Multipart, read_field: ReadField) -> Result<(), Error> {
         while let Some(field) = fields.next_field().await? {
             match field.name().unwrap_or_default().to_owned().as_str() {
                 "file" if self.input.is_some() => return Err(Error::invalid("Send one file at a time.")),
@@ -109,13 +111,9 @@ impl<'a> Upload<'a> {
                 }
                 name @ ("input" | "file_name") => return Err(Error::invalid(format!("The form cannot set {name}."))),
                 name => {
-                    let text = field.text().await?;
-                    let line = text.trim().parse::<u64>().ok().filter(|_| name == "header_line");
-                    let value: Value = line.map_or(Some(text).filter(|text| !text.is_empty()).into(), Value::from);
-                    // Checked now, so that a bad field before the file spares sending the file.
-                    let option = Options::deserialize(json!({ name: value })).map_err(|error| error.to_string());
-                    let checked = option.and_then(|option| option.validate());
-                    checked.map_err(|why| Error::invalid(format!("Bad field {name}: {why}.")))?;
+                    let text = Some(field.text().await?).filter(|text| !text.is_empty());
+                    let value =
+                        read_field(name, text).map_err(|why| Error::invalid(format!("Bad field {name}: {why}.")))?;
                     if !value.is_null() {
                         self.params.insert(name.into(), value);
                     }
@@ -125,7 +123,7 @@ impl<'a> Upload<'a> {
         Ok(())
     }
 
-    async fn store(&mut self, name: &str, chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<(), Error> {
+    pub async fn store(&mut self, name: &str, chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<(), Error> {
         let (app, mut size) = (self.app, 0);
         let chunks = chunks.and_then(|chunk| {
             size += chunk.len() as u64;
@@ -139,17 +137,18 @@ impl<'a> Upload<'a> {
         Ok(())
     }
 
-    async fn finish(self, read: Result<(), Error>) -> Result<Job, Error> {
-        let Self { app, user, mut params, input, idempotency } = self;
+    /// Accepts the job, unless reading its form failed.
+    pub async fn finish(self, read: Result<(), Error>) -> Result<Job, Error> {
+        let Self { app, user, kind, mut params, input, idempotency } = self;
         let Some(input) = input else {
             return read.and(Err(Error::invalid("Choose a file: the form's field named file is missing.")));
         };
         params.sort_keys();
         let idempotency = idempotency.map(|(key, content)| {
-            (key.to_owned(), digest(content.chain_update(Value::from(params.clone()).to_string()).finalize()))
+            (key.to_owned(), digest(content.chain_update(json!([kind, params]).to_string()).finalize()))
         });
         params.insert("input".into(), input.clone().into());
-        let new = NewJob { kind: "report".into(), params: params.into(), idempotency, ..NewJob::default() };
+        let new = NewJob { kind: kind.into(), params: params.into(), idempotency, ..NewJob::default() };
         let job = async {
             read?;
             submit::accept(app, user, new).await

@@ -1,24 +1,14 @@
 //! The commands that are clients of the HTTP API.
 
 mod api;
-mod jobs;
-mod poison;
-mod submit;
-mod table;
+pub mod jobs;
+pub mod poison;
+pub mod table;
 
 use std::process::ExitCode;
 
-use api::{Api, Connection, Failure};
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Upload a table for a report
-    Submit(With<submit::Args>),
-    /// List jobs, or show, cancel or delete them
-    Jobs(With<jobs::Args>),
-    /// List, replay or discard failed jobs
-    Poison(With<poison::Args>),
-}
+use api::Connection;
+pub use api::{Api, Failure};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 done, 1 refused or the job did not succeed, 2 bad usage, \
@@ -30,15 +20,10 @@ pub struct With<A: clap::Args> {
     connection: Connection,
 }
 
+/// Runs a `command` on the server that its flags name, and gives each kind of failure its exit status.
 #[tokio::main(flavor = "current_thread")]
-pub async fn run(command: Command) -> ExitCode {
-    let done = async {
-        match command {
-            Command::Submit(with) => submit::run(&Api::new(with.connection)?, with.args).await,
-            Command::Jobs(with) => jobs::run(&Api::new(with.connection)?, with.args).await,
-            Command::Poison(with) => poison::run(&Api::new(with.connection)?, with.args).await,
-        }
-    };
+pub async fn run<A: clap::Args>(with: With<A>, command: impl AsyncFnOnce(&Api, A) -> anyhow::Result<()>) -> ExitCode {
+    let done = async { command(&Api::new(with.connection)?, with.args).await };
     let Err(error) = done.await else { return ExitCode::SUCCESS };
     eprintln!("reportq: {}", table::plain(&format!("{error:#}")));
     match error.downcast_ref() {

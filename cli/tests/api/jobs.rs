@@ -10,7 +10,7 @@ on_every_stack!(a_probe_is_accepted_followed_and_deleted, failed_jobs_are_groupe
 async fn a_probe_is_accepted_followed_and_deleted(stack: Stack) {
     let Some(app) = App::new(stack).await else { return };
     let _web = app.web().await;
-    let keyed = |job| submit(&app, job).header("Idempotency-Key", "order 7");
+    let keyed = |job| app.submitting(job).header("Idempotency-Key", "order 7");
     let response = expect(keyed(probe()), 202).await;
     let path = header(&response, "location").to_owned();
     let id = response.json::<Value>().await.unwrap()["id"].as_str().unwrap().to_owned();
@@ -73,7 +73,7 @@ async fn failed_jobs_are_grouped_replayed_and_discarded(stack: Stack) {
 async fn a_job_waits_for_its_time_and_can_be_cancelled_before_and_while_it_runs() {
     let app = App::embedded().await;
     let _running = (app.web().await, app.worker());
-    let at = |time: Time| accepted(submit(&app, json!({ "kind": "probe", "run_at": time })));
+    let at = |time: Time| accepted(app.submitting(json!({ "kind": "probe", "run_at": time })));
     let soon = Time(Time::now().0 + 700);
     let (delayed, distant) = (at(soon).await, at(Time(soon.0 + 30 * 86_400_000)).await);
     let started = app.job_in(&delayed, "succeeded").await["attempts"][0]["started_at"].clone();
@@ -92,16 +92,17 @@ async fn a_job_waits_for_its_time_and_can_be_cancelled_before_and_while_it_runs(
 async fn the_list_pages_newest_first_and_filters() {
     let app = App::embedded().await;
     let _web = app.web().await;
-    let report = app.upload("Ünï Sales.csv", SALES, &[]).await;
+    let named = app.probe(json!({ "file_name": "Ünï Sales.csv" })).await;
     let (older, newer) = (app.probe(json!({})).await, app.probe(json!({})).await);
     let ids = |page: &Value| json!(page["jobs"].as_array().unwrap().iter().map(|job| &job["id"]).collect::<Vec<_>>());
 
     let first = app.get("/api/jobs?state=&kind=&q=&limit=2&cursor=").await;
     assert_eq!(ids(&first), json!([newer, older]));
     let last = app.get(&format!("/api/jobs?limit=2&cursor={}", first["next_cursor"].as_str().unwrap())).await;
-    assert_eq!((ids(&last), &last["next_cursor"]), (json!([report]), &Value::Null));
-    assert_eq!(ids(&app.get("/api/jobs?q=üNÏ+sal").await), json!([report]));
-    assert_eq!(ids(&app.get("/api/jobs?kind=probe&state=queued").await), json!([newer, older]));
+    assert_eq!((ids(&last), &last["next_cursor"]), (json!([named]), &Value::Null));
+    assert_eq!(ids(&app.get("/api/jobs?q=üNÏ+sal").await), json!([named]));
+    assert_eq!(ids(&app.get("/api/jobs?kind=probe&state=queued").await), json!([newer, older, named]));
+    assert_eq!(ids(&app.get("/api/jobs?kind=other").await), json!([]));
     assert_eq!(ids(&app.get("/api/jobs?state=failed").await), json!([]));
 }
 
@@ -110,16 +111,13 @@ async fn a_bad_request_gets_a_problem_that_names_the_cause() {
     let app = App::embedded().await;
     let _web = app.web().await;
     let raw = |kind, body| app.request(Method::POST, "/api/jobs").header("content-type", kind).body(body);
-    let report = |input| submit(&app, json!({ "kind": "report", "params": { "input": input } }));
     for (request, status, words) in [
-        (submit(&app, json!({ "kind": "nope" })), 422, "probe, report"),
-        (submit(&app, json!({ "kind": "probe", "params": { "slep_ms": 1 } })), 422, "slep_ms"),
-        (submit(&app, json!({ "kind": "probe", "params": [1] })), 422, "params"),
-        (submit(&app, json!({ "kind": "probe", "run_at": "tomorrow" })), 422, "run_at"),
-        (submit(&app, json!({ "kind": "probe", "runat": "2030-01-01T00:00:00Z" })), 422, "runat"),
-        (submit(&app, probe()).header("Idempotency-Key", "k".repeat(256)), 400, "255"),
-        (report("../token"), 422, "inside the file store"),
-        (report("/token"), 422, "inside the file store"),
+        (app.submitting(json!({ "kind": "nope" })), 422, "The kinds are: probe"),
+        (app.submitting(json!({ "kind": "probe", "params": { "slep_ms": 1 } })), 422, "slep_ms"),
+        (app.submitting(json!({ "kind": "probe", "params": [1] })), 422, "params"),
+        (app.submitting(json!({ "kind": "probe", "run_at": "tomorrow" })), 422, "run_at"),
+        (app.submitting(json!({ "kind": "probe", "runat": "2030-01-01T00:00:00Z" })), 422, "runat"),
+        (app.submitting(probe()).header("Idempotency-Key", "k".repeat(256)), 400, "255"),
         (raw("application/json", "{"), 400, "JSON"),
         (raw("text/plain", "{}"), 415, "application/json"),
         (app.request(Method::GET, "/api/jobs?limit=501"), 422, "500"),

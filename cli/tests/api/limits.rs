@@ -32,12 +32,12 @@ async fn size_and_nesting_are_limited() {
     let mut app = App::embedded().await;
     app.set("REPORTQ_MAX_UPLOAD", "3MB");
     let _web = app.web().await;
-    let with = |value: Value| submit(&app, json!({ "kind": "report", "params": { "input": "a", "sheet": value } }));
+    let with = |value: Value| app.submitting(json!({ "kind": "probe", "params": { "file_name": value } }));
     let nested = |depth| (0..depth).fold(json!(1), |value, _| json!([value]));
     for (request, status, words) in [
-        (upload(&app, file(vec![b'x'; 3_000_001])), 413, "3000000 bytes (REPORTQ_MAX_UPLOAD)"),
-        (upload(&app, file(vec![b'x'; 20_000_000])), 413, "REPORTQ_MAX_UPLOAD"),
-        (upload(&app, file(SALES).text("sheet", "x".repeat(2_000_000))), 413, "1048576"),
+        (app.uploading(form(vec![b'x'; 3_000_001])), 413, "3000000 bytes (REPORTQ_MAX_UPLOAD)"),
+        (app.uploading(form(vec![b'x'; 20_000_000])), 413, "REPORTQ_MAX_UPLOAD"),
+        (app.uploading(form(TABLE).text("sheet", "x".repeat(2_000_000))), 413, "1048576"),
         (with("x".repeat(50_000).into()), 413, "49152"),
         (with("x".repeat(5_000_000).into()), 413, "262144"),
         (with(nested(32)), 422, "32 levels"),
@@ -45,10 +45,10 @@ async fn size_and_nesting_are_limited() {
     ] {
         refused(request, status, words).await;
     }
-    let unsent = begin(&app, "/api/reports", FORM, 2_000_000_000, PART).await;
+    let unsent = begin(&app, "/api/uploads/probe", FORM, 2_000_000_000, PART).await;
     assert!(answer(unsent).await.starts_with("HTTP/1.1 413"));
     assert_eq!((stored_jobs(&app).await, stored_files(&app)), (0, 0));
-    accepted(upload(&app, file(vec![b'x'; 3_000_000]))).await;
+    accepted(app.uploading(form(vec![b'x'; 3_000_000]))).await;
 }
 
 #[tokio::test]
@@ -60,11 +60,11 @@ async fn a_client_that_stalls_or_leaves_is_dropped() {
     head.write_all(b"GET /healthz HTTP/1.1\r\nHo").await.unwrap();
     let json = begin(&app, "/api/jobs", "application/json", 100, "{").await;
     let half = format!("{PART}{}", "x".repeat(2_000_000));
-    let whole_file = format!("{PART}{SALES}\r\n--b\r\nContent-Disposition: form-data; name=\"sheet\"\r\n\r\n");
-    let stalled = begin(&app, "/api/reports", FORM, 9_000_000, &half).await;
+    let whole_file = format!("{PART}{TABLE}\r\n--b\r\nContent-Disposition: form-data; name=\"sheet\"\r\n\r\n");
+    let stalled = begin(&app, "/api/uploads/probe", FORM, 9_000_000, &half).await;
     let leavers = [
-        begin(&app, "/api/reports", FORM, 9_000_000, &half).await,
-        begin(&app, "/api/reports", FORM, 9_000, &whole_file).await,
+        begin(&app, "/api/uploads/probe", FORM, 9_000_000, &half).await,
+        begin(&app, "/api/uploads/probe", FORM, 9_000, &whole_file).await,
     ];
     until("the uploads to reach the store", async || (stored_files(&app) > 0).then_some(())).await;
     drop(leavers);
@@ -83,13 +83,13 @@ async fn a_full_backlog_refuses_until_it_has_room() {
     let mut app = App::embedded().await;
     app.set("REPORTQ_MAX_BACKLOG", 2);
     let _web = app.web().await;
-    accepted(submit(&app, probe())).await;
-    accepted(submit(&app, probe())).await;
-    refused(submit(&app, probe()), 503, "REPORTQ_MAX_BACKLOG").await;
-    refused(upload(&app, file(SALES)), 503, "REPORTQ_MAX_BACKLOG").await;
+    accepted(app.submitting(probe())).await;
+    accepted(app.submitting(probe())).await;
+    refused(app.submitting(probe()), 503, "REPORTQ_MAX_BACKLOG").await;
+    refused(app.uploading(form(TABLE)), 503, "REPORTQ_MAX_BACKLOG").await;
     assert_eq!((stored_jobs(&app).await, stored_files(&app)), (2, 0));
     let _worker = app.worker();
-    until("room", async || (submit(&app, probe()).send().await.unwrap().status() == 202).then_some(())).await;
+    until("room", async || (app.submitting(probe()).send().await.unwrap().status() == 202).then_some(())).await;
 }
 
 #[tokio::test]
@@ -125,7 +125,8 @@ async fn fifty_uploads_at_once_are_not_held_in_memory() {
     let (before, megabyte, end) = (peak(), vec![b'x'; 1_000_000], "\r\n--b--\r\n");
     let mut streams = Vec::new();
     for _ in 0..50 {
-        streams.push(begin(&app, "/api/reports", FORM, PART.len() + MEGABYTES * 1_000_000 + end.len(), PART).await);
+        streams
+            .push(begin(&app, "/api/uploads/probe", FORM, PART.len() + MEGABYTES * 1_000_000 + end.len(), PART).await);
     }
     for chunk in [&megabyte[..]; MEGABYTES].into_iter().chain([end.as_bytes()]) {
         futures::future::try_join_all(streams.iter_mut().map(|stream| stream.write_all(chunk))).await.unwrap();

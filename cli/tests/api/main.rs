@@ -7,6 +7,7 @@ mod limits;
 mod openapi;
 mod outages;
 mod provider;
+mod report;
 mod roles;
 mod secrets;
 mod uploads;
@@ -14,26 +15,9 @@ mod watching;
 
 use std::path::Path;
 
-use reportq_testkit::App;
-use reqwest::{
-    Method, RequestBuilder, Response,
-    multipart::{Form, Part},
-};
+use reportq_testkit::{App, TABLE, accepted, form};
+use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
-
-const SALES: &str = "Region,Amount\nNorth,10.50\nSouth,300.25\nNorth,4\n";
-
-fn file(content: impl Into<Vec<u8>>) -> Form {
-    Form::new().part("file", Part::bytes(content.into()).file_name("sales.csv"))
-}
-
-fn upload(app: &App, form: Form) -> RequestBuilder {
-    app.request(Method::POST, "/api/reports").multipart(form)
-}
-
-fn submit(app: &App, job: Value) -> RequestBuilder {
-    app.request(Method::POST, "/api/jobs").json(&job)
-}
 
 fn probe() -> Value {
     json!({ "kind": "probe", "params": {} })
@@ -54,10 +38,6 @@ async fn expect(request: RequestBuilder, status: u16) -> Response {
         );
     }
     response
-}
-
-async fn accepted(request: RequestBuilder) -> String {
-    expect(request, 202).await.json::<Value>().await.unwrap()["id"].as_str().unwrap().into()
 }
 
 /// Expects a problem document whose detail holds `words`.
@@ -81,6 +61,18 @@ fn stored_files(app: &App) -> usize {
 
 async fn stored_jobs(app: &App) -> usize {
     app.get("/api/jobs").await["jobs"].as_array().unwrap().len()
+}
+
+/// Runs `reportq`, expects `status`, and gives its standard output and error.
+fn run(app: &App, words: &str, status: i32) -> (String, String) {
+    let output = app.command(&words.split(' ').collect::<Vec<_>>()).output().unwrap();
+    let (out, error) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    assert_eq!(output.status.code(), Some(status), "reportq {words}: {out}{error}");
+    (out, error)
+}
+
+fn run_json(app: &App, words: &str, status: i32) -> Value {
+    serde_json::from_str(&run(app, &format!("{words} --json"), status).0).unwrap()
 }
 
 /// The `name=value` of each cookie that a response sets.

@@ -10,8 +10,8 @@ async fn schemathesis_finds_no_failure(stack: Stack) {
     let Some(mut python) = tools::python_with("schemathesis==4.32.5") else { return };
     let Some(app) = App::new(stack).await else { return };
     let _running = (app.web().await, app.worker());
-    app.job_in(&app.upload("sales.csv", SALES, &[]).await, "succeeded").await;
-    app.job_in(&app.upload("empty.csv", "", &[]).await, "failed").await;
+    app.measured(&app.upload().await).await;
+    app.job_in(&app.probe(json!({ "input": "absent" })).await, "failed").await;
     python.args(["-m", "schemathesis.cli", "run", &app.url("/openapi.json"), "--checks=all", "--seed=1"]);
     python.args(["--max-examples=10", "--header", &format!("Authorization: Bearer {TOKEN}")]);
     let output = python.current_dir(&app.home).env("PYTHONUTF8", "1").output().unwrap();

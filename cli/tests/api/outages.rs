@@ -17,8 +17,8 @@ async fn without_the_database_submits_get_503() {
     let before = stored_files(&app);
     postgres.crash();
     tokio::join!(
-        refused(submit(&app, probe()), 503, "database"),
-        refused(upload(&app, file(SALES)), 503, "database"),
+        refused(app.submitting(probe()), 503, "database"),
+        refused(app.uploading(form(TABLE)), 503, "database"),
         refused(app.request(Method::GET, "/api/stats"), 503, "database"),
     );
     assert_eq!(stored_files(&app), before);
@@ -33,11 +33,11 @@ async fn without_the_file_store_uploads_get_503() {
     let _web = app.web().await;
     let (files, away) = (app.data_dir().join("files"), app.data_dir().join("away"));
     std::fs::rename(&files, &away).unwrap();
-    refused(upload(&app, file(SALES)), 503, "file store").await;
+    refused(app.uploading(form(TABLE)), 503, "file store").await;
     readiness(&app, "Unavailable: file store.").await;
     assert_eq!(stored_jobs(&app).await, 0);
     std::fs::rename(&away, &files).unwrap();
-    accepted(upload(&app, file(SALES))).await;
+    accepted(app.uploading(form(TABLE))).await;
 }
 
 #[tokio::test]
@@ -49,7 +49,7 @@ async fn without_the_queue_submits_are_still_accepted() {
     app.set("AzureWebJobsStorage", account);
     let _web = app.web().await;
     queue.go_down();
-    let ids = [accepted(submit(&app, probe())).await, accepted(upload(&app, file(SALES))).await];
+    let ids = [accepted(app.submitting(probe())).await, accepted(app.uploading(form(TABLE))).await];
     readiness(&app, "Unavailable: queue.").await;
     refused(app.request(Method::GET, "/api/queues"), 503, "queue").await;
     queue.heal();

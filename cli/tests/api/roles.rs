@@ -33,13 +33,9 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /api/workers", "vo"),
     ("GET /api/queues", "vo"),
     ("GET /api/poison", "vo"),
-    ("POST /reports", "sto"),
-    ("POST /reports/sample", "sto"),
     ("POST /probes", "sto"),
-    ("POST /jobs/{id}/again", "so"),
     ("POST /api/jobs", "sto"),
-    ("POST /api/reports", "sto"),
-    ("POST /api/reports/sample", "sto"),
+    ("POST /api/uploads/{kind}", "sto"),
     ("POST /jobs", "o"),
     ("POST /jobs/{id}", "o"),
     ("POST /poison", "o"),
@@ -58,12 +54,20 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /sign-out", "-"),
 ];
 
+fn routes() -> Vec<(&'static str, &'static str)> {
+    let mut routes = Vec::new();
+    routes.extend(report::ROUTES);
+    routes.extend(ROUTES);
+    routes
+}
+
 fn request(app: &App, route: &str, id: &str) -> RequestBuilder {
     let (method, path) = route.split_once(' ').unwrap();
-    let name = if path.starts_with("/assets") { "app.css" } else { "report.json" };
-    let request = app.http.request(method.parse().unwrap(), app.url(&path.replace("{id}", id).replace("{name}", name)));
+    let name = if path.starts_with("/assets") { "app.css" } else { "size.txt" };
+    let path = path.replace("{id}", id).replace("{name}", name).replace("{kind}", "probe");
+    let request = app.http.request(method.parse().unwrap(), app.url(&path));
     match route {
-        "POST /reports" | "POST /api/reports" => request.multipart(file(SALES)),
+        _ if path.ends_with("/reports") || path.contains("/uploads/") => request.multipart(form(TABLE)),
         "POST /api/jobs" => request.json(&probe()),
         "POST /api/actions" => request.json(&json!({ "action": "replay", "jobs": { "ids": [id] } })),
         "POST /sign-in" => request.form(&[("token", reportq_testkit::TOKEN)]),
@@ -86,7 +90,7 @@ async fn the_table_holds_every_route() {
         let methods = header(&response, "allow").split(',').filter(|method| *method != "HEAD");
         served.extend(methods.map(|method| format!("{method} {path}")));
     }
-    let listed: BTreeSet<_> = ROUTES.iter().map(|(route, _)| route.to_string()).collect();
+    let listed: BTreeSet<_> = routes().iter().map(|(route, _)| route.to_string()).collect();
     assert_eq!(served.symmetric_difference(&listed).collect::<Vec<_>>(), Vec::<&String>::new());
 }
 
@@ -101,11 +105,11 @@ async fn each_role_gets_its_routes_and_no_other() {
     {
         callers.push((letter, provider::session(&app, login).await));
     }
-    let id = accepted(request(&app, "POST /api/reports", "").header("cookie", &callers[2].1)).await;
+    let id = accepted(request(&app, "POST /api/uploads/{kind}", "").header("cookie", &callers[2].1)).await;
     app.job_in(&id, "succeeded").await;
 
     let mut wrong = Vec::new();
-    for (route, allowed) in ROUTES {
+    for (route, allowed) in &routes() {
         // A page streams itself to a client that asks for events.
         let accepts = if route.starts_with("GET") { &["*/*", "text/event-stream"][..] } else { &["*/*"] };
         for (accept, (letter, cookie)) in
@@ -137,7 +141,8 @@ async fn a_submitter_reaches_nothing_of_another() {
     let Some(_provider) = provider::start(&mut app).await else { return };
     let _web = app.web().await;
     let (sam, tom) = (provider::session(&app, "sam submitter").await, provider::session(&app, "tom submitter").await);
-    let keyed = |cookie| request(&app, "POST /api/reports", "").header("cookie", cookie).header("Idempotency-Key", "1");
+    let keyed =
+        |cookie| request(&app, "POST /api/uploads/{kind}", "").header("cookie", cookie).header("Idempotency-Key", "1");
     let (sams, toms) = (accepted(keyed(&sam)).await, accepted(keyed(&tom)).await);
     assert_ne!(sams, toms);
 
@@ -150,7 +155,7 @@ async fn a_submitter_reaches_nothing_of_another() {
     }
     let input = app.get(&format!("/api/jobs/{sams}")).await["params"]["input"].as_str().unwrap().to_owned();
     let reading = |cookie, input| {
-        let job = json!({ "kind": "report", "params": { "input": input } });
+        let job = json!({ "kind": "probe", "params": { "input": input } });
         app.http.post(app.url("/api/jobs")).header("cookie", cookie).json(&job)
     };
     refused(reading(&tom, input.clone()), 403, "you uploaded").await;

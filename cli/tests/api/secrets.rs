@@ -31,7 +31,7 @@ async fn no_secret_is_in_help_or_in_a_refusal_to_start() {
         assert_clean(&web.log());
     }
     let more = ["REPORTQ_OIDC_CLIENT_SECRET", "AzureWebJobsStorage__clientSecret"].map(|name| (name, "PLANTED"));
-    for command in ["help", "up", "web", "worker", "doctor", "submit", "jobs", "poison"] {
+    for command in ["help", "up", "web", "worker", "doctor", "jobs", "poison"] {
         let words = if command == "help" { vec!["--help"] } else { vec![command, "--help"] };
         let output = app.command(&words).envs(planted.clone()).envs(more).output().unwrap();
         let help = String::from_utf8(output.stdout).unwrap();
@@ -58,7 +58,7 @@ async fn no_secret_is_in_a_log_page_error_or_metric_while_services_fail() {
         let worker = app.worker();
         app.set("REPORTQ_METRICS_LISTEN", format!("127.0.0.1:{metrics}"));
         let web = app.web().await;
-        let id = accepted(submit(&app, probe())).await;
+        let id = accepted(app.submitting(probe())).await;
         provider::session(&app, "ada operator").await;
         until("the worker to fail", async || worker.log().contains("unavailable").then_some(())).await;
 
@@ -66,7 +66,7 @@ async fn no_secret_is_in_a_log_page_error_or_metric_while_services_fail() {
             let job = format!("/jobs/{id}");
             let paths = ["/", "/dashboard", "/queues", "/poison", "/workers", &job, "/readyz", "/api/queues"];
             let mut requests = Vec::from(paths.map(|path| app.request(Method::GET, path)));
-            requests.push(upload(&app, file(SALES)));
+            requests.push(app.uploading(form(TABLE)));
             requests.push(app.request(Method::POST, "/poison/sync"));
             requests.push(app.http.get(app.url("/api/stats")).bearer_auth("PLANTED"));
             requests.push(app.http.post(app.url("/sign-in")).form(&[("token", "PLANTED")]));

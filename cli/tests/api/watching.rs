@@ -42,7 +42,7 @@ async fn one_trace_runs_from_the_request_to_each_attempt() {
     let _running = (app.web().await, app.worker());
     let parent = format!("00-{}-{}-01", "ab".repeat(16), "cd".repeat(8));
     let flaky = json!({ "kind": "probe", "params": { "fail_attempts": 1 } });
-    let id = accepted(submit(&app, flaky).header("traceparent", parent)).await;
+    let id = accepted(app.submitting(flaky).header("traceparent", parent)).await;
     let trace = until("a request and two attempts", async || {
         let trace: Vec<_> = spans.lock().unwrap().iter().filter(|span| span.trace_id == [0xab; 16]).cloned().collect();
         (trace.len() == 3).then_some(trace)

@@ -9,7 +9,7 @@ use reportq_testkit::{
 };
 use serde_json::json;
 
-use crate::support::{STORAGE, accept_probes, logs, succeeded};
+use crate::support::{STORAGE, accept_probes, succeeded};
 
 const CALLS: [Call; 7] =
     [Call::Put, Call::Get, Call::Update, Call::Delete, Call::PoisonPut, Call::PoisonGet, Call::Other];
@@ -60,7 +60,7 @@ async fn an_idle_system_makes_one_request_every_two_seconds() {
     let Some(mut app) = App::new(Stack::Azurite).await else { return };
     let meter = Meter::before(&mut app);
     let (_web, worker) = (app.web().await, app.worker());
-    logs(&worker, "worker started").await;
+    worker.logs("worker started").await;
     until("the worker to back off", async || (meter.count(&[Call::Get]) >= 6).then_some(())).await;
 
     let (began, before) = (Instant::now(), meter.count(&CALLS));

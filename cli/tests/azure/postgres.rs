@@ -1,10 +1,9 @@
 //! What only a database server can do to us.
 
 use reportq_testkit::{App, Stack, until};
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{logs, refused};
+use crate::support::refused;
 
 const URL: &str = "REPORTQ_DATABASE_URL";
 
@@ -14,7 +13,7 @@ async fn processes_that_start_together_migrate_once() {
     let workers: Vec<_> = (0..6).map(|_| app.worker()).collect();
     let _web = app.web().await;
     for worker in &workers {
-        logs(worker, "worker started").await;
+        worker.logs("worker started").await;
     }
     app.job_in(&app.probe(json!({})).await, "succeeded").await;
 }
@@ -55,13 +54,13 @@ async fn a_restart_under_load_loses_and_poisons_nothing() {
     let (_web, mut workers) = (app.web().await, [app.worker(), app.worker()]);
     let submit = async || {
         let job = json!({ "kind": "probe", "params": { "sleep_ms": 300 } });
-        let answer = app.request(Method::POST, "/api/jobs").json(&job).send().await.unwrap();
+        let answer = app.submitting(job).send().await.unwrap();
         assert!(matches!(answer.status().as_u16(), 202 | 503), "{}", answer.status());
         Some(answer.json::<Value>().await.unwrap()["id"].as_str()?.to_owned())
     };
     let mut accepted = Vec::new();
     for worker in &workers {
-        logs(worker, "worker started").await;
+        worker.logs("worker started").await;
     }
     for _ in 0..120 {
         accepted.extend(submit().await);

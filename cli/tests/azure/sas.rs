@@ -19,7 +19,7 @@ async fn an_account_sas_does_everything_and_is_never_logged() {
     assert!(healthy, "{said}");
 
     app.azurite.as_mut().unwrap().process.kill();
-    crate::support::logs(&worker, "is unreachable").await;
+    worker.logs("is unreachable").await;
     let printed = [web.log(), worker.log(), said, run(&app, &["doctor"]).await.1].concat();
     assert!(!printed.contains(signature(&sas)));
 }

@@ -1,9 +1,9 @@
 //! Several webs and workers that share only PostgreSQL and a storage account.
 
 use reportq_testkit::{App, Process, Stack, TOKEN, free_port, until};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{SALES, accept_probes, succeeded};
+use crate::support::{accept_probes, succeeded};
 
 /// No process can make a data folder, as in a container with a read-only file system.
 async fn scaled() -> Option<App> {
@@ -27,7 +27,7 @@ async fn adding_and_removing_workers_under_load_poisons_nothing() {
         workers.extend([app.worker(), app.worker()]);
         succeeded(&services, done).await;
         let mut leaving = workers.remove(0);
-        crate::support::logs(&leaving, "worker started").await;
+        leaving.logs("worker started").await;
         leaving.signal("TERM");
         assert!(leaving.ended().await.success());
     }
@@ -50,13 +50,9 @@ async fn two_webs_need_no_sticky_sessions() {
     assert_eq!(on_second("/api/stats").send().await.unwrap().status(), 401);
     assert_eq!(on_second("/api/stats").header("cookie", cookie).send().await.unwrap().status(), 200);
 
-    let (report, _worker) = (app.upload("sales.csv", SALES, &[]).await, app.worker());
+    let (id, _worker) = (app.upload().await, app.worker());
     first.kill();
-    let result = until("the report", async || {
-        let answer = on_second(&format!("/api/jobs/{report}/files/report.json")).header("cookie", cookie).send().await;
-        answer.unwrap().error_for_status().ok()?.json::<Value>().await.ok()
-    });
-    assert_eq!(result.await["total"], "7.75");
     app.port = port;
+    app.measured(&id).await;
     app.job_in(&app.probe(json!({})).await, "succeeded").await;
 }

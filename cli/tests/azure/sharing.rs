@@ -2,7 +2,7 @@
 
 use reportq_testkit::{App, Stack};
 
-use crate::support::{STORAGE, logs, refused, run, whole_path};
+use crate::support::{STORAGE, refused, run, whole_path};
 
 fn use_folder(app: &mut App, setting: &str, name: &str) {
     app.set(setting, app.home.path().join(name).display());
@@ -27,7 +27,7 @@ async fn postgres_with_a_private_queue_is_refused_until_it_is_adopted() {
     use_folder(&mut app, "REPORTQ_DATA_DIR", "another-machine");
     refused(&app, &["keep the queue in the folder", "which they cannot see"]).await;
     assert!(run(&app, &["doctor", "--adopt"]).await.0);
-    logs(&app.worker(), "worker started").await;
+    app.worker().logs("worker started").await;
 }
 
 #[tokio::test]
@@ -35,7 +35,7 @@ async fn postgres_moves_to_azure_and_then_refuses_a_process_that_did_not() {
     let Some(mut app) = App::new(Stack::Scaled).await else { return };
     let storage = app.env.remove(STORAGE).unwrap();
     app.services().await;
-    logs(&app.set(STORAGE, storage).worker(), "worker started").await;
+    app.set(STORAGE, storage).worker().logs("worker started").await;
 
     use_folder(&mut app, "REPORTQ_FILES", "private");
     refused(&app, &["keep the files in Azure Storage"]).await;
@@ -53,5 +53,5 @@ async fn two_sqlite_files_on_one_azure_queue_are_diagnosed() {
     use_folder(&mut app, "REPORTQ_DATA_DIR", "another-machine");
     let (_, said) = run(&app, &["doctor"]).await;
     assert!(said.contains("private to this machine") && said.contains("last used with another database"), "{said}");
-    logs(&app.worker(), "last used with another database").await;
+    app.worker().logs("last used with another database").await;
 }

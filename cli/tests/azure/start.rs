@@ -1,10 +1,9 @@
 //! What stops a process at its start, and what must not.
 
-use reportq_testkit::{AZURITE_KEY, App, Azurite, Stack, free_port, until};
-use reqwest::{Method, multipart};
+use reportq_testkit::{AZURITE_KEY, App, Azurite, Stack, TABLE, form, free_port, until};
 use serde_json::json;
 
-use crate::support::{SALES, STORAGE, logs, refused, run, whole_path};
+use crate::support::{STORAGE, refused, run, whole_path};
 
 #[tokio::test]
 async fn a_bad_setting_is_named_and_never_repeated() {
@@ -57,9 +56,8 @@ async fn storage_that_comes_up_late_stops_nothing() {
 
     let (_web, worker) = (app.web().await, app.worker());
     let early = app.probe(json!({})).await;
-    let form = multipart::Form::new().part("file", multipart::Part::text(SALES).file_name("sales.csv"));
-    assert_eq!(app.request(Method::POST, "/api/reports").multipart(form).send().await.unwrap().status(), 503);
-    logs(&worker, "cannot receive").await;
+    assert_eq!(app.uploading(form(TABLE)).send().await.unwrap().status(), 503);
+    worker.logs("cannot receive").await;
 
     let Some(_azurite) = Azurite::start_with(blob_port, queue_port, &[]).await else { return };
     app.job_in(&early, "succeeded").await;

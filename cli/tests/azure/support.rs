@@ -11,7 +11,6 @@ use reportq_testkit::{AZURITE_KEY, App, Process, tools, until};
 use serde_json::Value;
 
 pub const STORAGE: &str = "AzureWebJobsStorage";
-pub const SALES: &str = "Region,Amount\nNorth,1.25\nSouth,2.50\nNorth,4.00\n";
 
 /// Runs `reportq` to its end, and returns whether it succeeded and all that it printed.
 pub async fn run(app: &App, args: &[&str]) -> (bool, String) {
@@ -30,29 +29,17 @@ pub async fn refused(app: &App, words: &[&str]) -> String {
     all
 }
 
-pub async fn logs(process: &Process, words: &str) {
-    until(&format!("\"{words}\" in a log"), async || process.log().contains(words).then_some(())).await
-}
-
-/// Uses every queue and file operation of a job's path: a report, and a probe that is retried and then poisoned.
+/// Uses every queue and file operation of a job's path: a probe with a file, and one that is retried and then poisoned.
 pub async fn whole_path(app: &App) {
-    let report = app.upload("sales.csv", SALES, &[]).await;
+    let reading = app.upload().await;
     let failing = app.probe(serde_json::json!({ "fail_attempts": 99 })).await;
-    app.job_in(&report, "succeeded").await;
-    assert_eq!(app.get(&format!("/api/jobs/{report}/files/report.json")).await["total"], "7.75");
+    app.measured(&reading).await;
     app.job_in(&failing, "failed").await;
 }
 
 /// Adds probes as web would, without its HTTP.
 pub async fn accept_probes(services: &Services, count: usize, params: Value) {
-    let probe = || NewJob {
-        kind: "probe".into(),
-        params: params.clone(),
-        run_at: None,
-        owner: None,
-        traceparent: None,
-        idempotency: None,
-    };
+    let probe = || NewJob { kind: "probe".into(), params: params.clone(), ..NewJob::default() };
     try_join_all((0..count).map(|_| services.store.accept(probe()))).await.unwrap();
 }
 

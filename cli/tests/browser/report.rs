@@ -40,7 +40,7 @@ async fn a_wrong_column_brings_up_the_real_ones_and_needs_no_new_upload() {
     let app = App::embedded().await;
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
-    let id = app.upload("sales.csv", SALES, &[("group_by", "item"), ("measure", "Price")]).await;
+    let id = app.report("sales.csv", SALES, &[("group_by", "item"), ("measure", "Price")]).await;
     browser.open(&app.url(&format!("/jobs/{id}"))).await;
     browser.sees("The file has no “Price”").await;
     audit(&browser).await;
@@ -62,10 +62,10 @@ async fn a_wrong_sheet_brings_up_the_real_ones() {
     let app = App::embedded().await;
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
-    let first = app.upload("sales.csv", SALES, &[("group_by", "Region")]).await;
+    let first = app.report("sales.csv", SALES, &[("group_by", "Region")]).await;
     app.job_in(&first, "succeeded").await;
     let workbook = app.request(reqwest::Method::GET, &format!("/api/jobs/{first}/files/report.xlsx")).send().await;
-    let id = app.upload("sales.xlsx", workbook.unwrap().bytes().await.unwrap(), &[("sheet", "March")]).await;
+    let id = app.report("sales.xlsx", workbook.unwrap().bytes().await.unwrap(), &[("sheet", "March")]).await;
     browser.open(&app.url(&format!("/jobs/{id}"))).await;
     browser.sees("The file has no “March”").await;
     browser.find("[name=sheet]").await.select_by_label("Breakdown").await.unwrap();
@@ -79,7 +79,7 @@ async fn another_reading_takes_one_click() {
     let app = App::embedded().await;
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
-    let id = app.upload("days.csv", "Date,Amount\n01/02/2024,1\n03/04/2024,2\n", &[]).await;
+    let id = app.report("days.csv", "Date,Amount\n01/02/2024,1\n03/04/2024,2\n", &[]).await;
     let first_date = async || {
         browser.find(".report").await;
         browser.eval("fetch(`/api${location.pathname}/files/report.json`).then(file => file.json())").await["first_date"]

@@ -6,8 +6,8 @@ use std::{collections::HashMap, process::Command};
 use clap::Parser;
 use regex::{Captures, Regex};
 use reportq_shared::Settings;
-use reportq_testkit::{App, Postgres, Process, TOKEN, free_port, tools, until};
-use serde_json::{Value, json};
+use reportq_testkit::{App, Postgres, Process, TABLE, TOKEN, accepted, form, free_port, tools, until};
+use serde_json::Value;
 
 use crate::{in_repository, read};
 
@@ -64,9 +64,11 @@ async fn run(files: &[&str], postgres: Option<u16>) -> Option<()> {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         serde_json::from_slice::<Value>(&output.stdout).unwrap()
     };
-    std::fs::write(demo.app.home.path().join("sales.csv"), "Region,Amount\nNorth,1.50\nSouth,2.25\n").unwrap();
-    let job = client(&["submit", "sales.csv", "--wait", "--json"]);
-    assert_eq!(job["result"]["total"], json!("3.75"));
+    let kept = || std::fs::read_to_string(demo.container("web").data + "/token").unwrap();
+    let token = demo.services["web"]["environment"]["REPORTQ_TOKEN"].as_str().map_or_else(kept, Into::into);
+    let upload = demo.app.http.post(demo.app.url("/api/uploads/probe")).bearer_auth(token).multipart(form(TABLE));
+    let id = accepted(upload).await;
+    until("the job", async || (client(&["jobs", "show", &id, "--json"])["state"] == "succeeded").then_some(())).await;
     assert!(workers.iter().all(|worker| worker.log().contains("worker started")));
     assert!(!demo.app.home.path().join("data/queue.db").exists(), "the embedded queue was used");
     Some(())

@@ -1,9 +1,12 @@
-//! What an adopter relies on: the compose demo, the tutorial, the settings page and stored data.
+//! What an adopter relies on: the first command, the compose demo, the tutorial, the settings page and stored data.
 
 mod compose;
+mod report;
 mod settings_page;
 mod stored_data;
 mod tutorial;
+#[cfg(unix)]
+mod up;
 mod word_count;
 
 use std::path::{Path, PathBuf};

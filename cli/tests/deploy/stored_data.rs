@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use reportq_testkit::{App, until};
-use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::in_repository;
 
 const STORED: &str = "cli/tests/deploy/stored";
-const TABLE: &str = "Date,Region,Amount\n2024-03-01,North,10.50\n2024-03-02,South,20.25\n2024-04-01,North,1.00\n";
 const UNDECODABLE: &str = "not a message";
 
 #[tokio::test]
@@ -34,18 +32,17 @@ async fn open(folder: &Path) {
     assert!(poisoned.iter().any(|message| message.text == UNDECODABLE));
 
     let _web = app.web().await;
-    let [report] = ids(&app, "kind=report&state=succeeded").await;
-    for (file, holds) in
-        [("report.json", "31.75"), ("report.html", "31.75"), ("breakdown.csv", "20.25"), ("report.xlsx", "PK")]
-    {
-        let response = app.request(Method::GET, &format!("/api/jobs/{report}/files/{file}")).send().await.unwrap();
-        assert!(response.error_for_status().unwrap().text().await.unwrap().contains(holds), "{file}");
+    for job in app.get("/api/jobs?state=succeeded").await["jobs"].as_array().unwrap() {
+        for name in job["result"]["files"].as_array().unwrap() {
+            assert_ne!(app.download(job["id"].as_str().unwrap(), name.as_str().unwrap()).await, "");
+        }
     }
     let [waiting] = ids(&app, "state=queued").await;
     let [undecodable, probe] = ids(&app, "state=failed").await;
 
     let _worker = app.worker();
-    assert_eq!(app.job_in(&waiting, "succeeded").await["result"]["total"], "31.75");
+    app.measured(&waiting).await;
+    crate::report::is_whole(&app).await;
     app.job_in("from-outside", "succeeded").await;
     assert!(app.post(&format!("/api/jobs/{probe}/replay")).await < 300);
     let attempts = app.job_in(&probe, "succeeded").await["attempts"].take();
@@ -68,14 +65,15 @@ async fn write_the_folder() {
         };
         until("the queues to settle", reached).await
     };
-    app.job_in(&app.upload("sales.csv", TABLE, &[]).await, "succeeded").await;
+    crate::report::store(&app).await;
+    app.measured(&app.upload().await).await;
     app.job_in(&app.probe(json!({ "fail_attempts": 2 })).await, "failed").await;
     services.queue.send(UNDECODABLE.into()).await.unwrap();
     depths(0, 2).await;
     // Lets the worker record the poison copy that it has just sent.
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     worker.kill();
-    app.upload("waiting.csv", TABLE, &[]).await;
+    app.upload().await;
     services.queue.send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string()).await.unwrap();
     depths(2, 2).await;
     web.kill();

@@ -3,7 +3,6 @@
 use clap::Parser;
 use reportq_shared::Settings;
 use reportq_testkit::{App, TOKEN, until};
-use reqwest::Method;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -33,9 +32,7 @@ async fn the_kind_is_checked_run_and_downloaded() {
     let stop = CancellationToken::new();
     tokio::spawn(reportq_web::run(settings.clone(), app.services().await, registry(), stop.clone()));
     tokio::spawn(reportq_worker::run(settings, app.services().await, registry(), stop));
-    let submit = |text| {
-        app.request(Method::POST, "/api/jobs").json(&json!({ "kind": "word-count", "params": { "text": text } })).send()
-    };
+    let submit = |text| app.submitting(json!({ "kind": "word-count", "params": { "text": text } })).send();
 
     let refused = until("web to answer", async || submit(" ").await.ok()).await;
     assert_eq!(refused.status(), 422);
@@ -44,6 +41,5 @@ async fn the_kind_is_checked_run_and_downloaded() {
     let accepted: serde_json::Value = submit("web queue worker").await.unwrap().json().await.unwrap();
     let id = accepted["id"].as_str().unwrap();
     assert_eq!(app.job_in(id, "succeeded").await["result"]["words"], 3);
-    let file = app.request(Method::GET, &format!("/api/jobs/{id}/files/words.txt")).send().await.unwrap();
-    assert_eq!(file.text().await.unwrap(), "web\nqueue\nworker");
+    assert_eq!(app.download(id, "words.txt").await, "web\nqueue\nworker");
 }

@@ -9,7 +9,7 @@ use reportq_shared::{
 use reportq_testkit::{Stack, on_every_stack};
 use serde_json::json;
 
-use crate::rig::{Rig, SHORT_LEASE, logged, outcomes};
+use crate::rig::{Rig, SHORT_LEASE, outcomes};
 
 on_every_stack!(
     a_killed_workers_job_runs_again_on_another,
@@ -24,7 +24,7 @@ async fn a_killed_workers_job_runs_again_on_another(stack: Stack) {
     let gated = rig.gated().await;
     rig.running(&gated.id, 1).await;
     let second = rig.test_worker();
-    logged(&second, "worker started").await;
+    second.logs("worker started").await;
 
     // With web gone there is no sweep, so it is the job's own message that comes back.
     web.kill();

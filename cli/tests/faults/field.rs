@@ -18,7 +18,7 @@ use reportq_testkit::{
 use serde_json::json;
 
 use crate::{
-    rig::{Rig, SHORT_LEASE, holds, logged, outcomes, read_all, receipt, take_all},
+    rig::{Rig, SHORT_LEASE, holds, outcomes, read_all, receipt, take_all},
     vandal::Service,
 };
 
@@ -294,7 +294,7 @@ async fn a_role_that_may_not_update_is_named_and_the_worker_stays_up() {
     let worker = rig.worker();
     let id = rig.send(r#"{"kind":"probe","params":{"fail_attempts":1}}"#).await;
 
-    logged(&worker, "refused access: cannot update a message").await;
+    worker.logs("refused access: cannot update a message").await;
     assert_eq!(outcomes(&rig.ends(&id, State::Succeeded).await), [Failed, Succeeded]);
     rig.drained().await;
 }

@@ -38,6 +38,25 @@ impl Job for Echo {
     }
 }
 
+/// Saves a copy of its input, which must not be empty.
+#[derive(Deserialize)]
+struct Copier {
+    input: String,
+}
+
+impl Job for Copier {
+    const KIND: &str = "copier";
+
+    async fn run(self, context: &Context) -> Result<Value, JobError> {
+        let content = context.state.files.read(&self.input).await?;
+        if content.is_empty() {
+            return Err(JobError::Permanent("There is nothing to copy.".into()));
+        }
+        context.save("copy", content.into()).await?;
+        Ok(json!({ "files": ["copy"] }))
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Harmful {
@@ -72,6 +91,7 @@ fn worker() {
         let mut registry = reportq_jobs::registry();
         registry.add::<Gated>();
         registry.add::<Echo>();
+        registry.add::<Copier>();
         registry.add::<Harmful>();
         assert_eq!(reportq_worker::main(Settings::parse_from(["worker"]), registry), std::process::ExitCode::SUCCESS);
     }

@@ -8,7 +8,7 @@ use reportq_shared::{
     sweep,
 };
 use reportq_testkit::{
-    Stack, on_every_stack,
+    Stack, TABLE, form, on_every_stack,
     proxy::{Call, Fault},
     until,
 };
@@ -16,7 +16,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::json;
 
 use crate::{
-    rig::{Rig, SHORT_LEASE, TABLE, holds, logged, outcomes, probe, receipt, take_all, upload},
+    rig::{Rig, SHORT_LEASE, holds, outcomes, receipt, take_all},
     vandal::Service,
 };
 
@@ -43,10 +43,10 @@ async fn is_unharmed(rig: &Rig, id: &str) {
 async fn with_the_queue_down_web_accepts_and_the_jobs_run_later(stack: Stack) {
     let Some(rig) = Rig::new(stack).await else { return };
     let (mut web, worker) = (rig.web().await, rig.worker());
-    logged(&worker, "worker started").await;
+    worker.logs("worker started").await;
     let outage = rig.take_down(Service::Queue).await;
-    let mut ids = vec![rig.probe(json!({})).await, rig.upload("sales.csv", TABLE, &[]).await];
-    logged(&web, "wait in the outbox").await;
+    let mut ids = vec![rig.probe(json!({})).await, rig.upload().await];
+    web.logs("wait in the outbox").await;
 
     // The debt outlives web. A web can also start while Azure's queue is down.
     web.kill();
@@ -74,8 +74,11 @@ async fn with_the_database_down_web_refuses_and_nothing_is_poisoned(stack: Stack
     let outage = rig.take_down(Service::Database).await;
     ends_meanwhile.open();
     let arrives_meanwhile = rig.send(r#"{"kind":"probe"}"#).await;
-    tokio::join!(is_told_to_come_back(probe(&rig, json!({}))), is_told_to_come_back(upload(&rig, TABLE)));
-    logged(&worker, "not receiving").await;
+    tokio::join!(
+        is_told_to_come_back(rig.submitting(json!({ "kind": "probe" }))),
+        is_told_to_come_back(rig.uploading(form(TABLE)))
+    );
+    worker.logs("not receiving").await;
     rig.bring_back(outage).await;
 
     outlasts.open();
@@ -91,17 +94,17 @@ async fn with_the_file_store_down_web_refuses_and_nothing_is_poisoned(stack: Sta
     let Some(mut rig) = Rig::new(stack).await else { return };
     rig.set("REPORTQ_MAX_ATTEMPTS", 1);
     let _web = rig.web().await;
-    let reads = rig.upload("sales.csv", TABLE, &[]).await;
+    let reads = rig.upload().await;
     rig.services.store.set_paused(true, "a test").await.unwrap();
     let worker = rig.test_worker();
-    logged(&worker, "worker started").await;
+    worker.logs("worker started").await;
     let is_interrupted = |job: &Job| outcomes(job).contains(&Interrupted);
 
     let outage = rig.take_down(Service::Files).await;
     rig.services.store.set_paused(false, "a test").await.unwrap();
-    is_told_to_come_back(upload(&rig, TABLE)).await;
+    is_told_to_come_back(rig.uploading(form(TABLE))).await;
     rig.job_where(&reads, "to be interrupted", is_interrupted).await;
-    logged(&worker, "not receiving").await;
+    worker.logs("not receiving").await;
     rig.bring_back(outage).await;
     is_unharmed(&rig, &reads).await;
 
@@ -141,12 +144,12 @@ async fn with_the_disk_full_web_refuses_and_nothing_is_poisoned() {
 
     limit(&processes, "0");
     let waiting = rig.send(r#"{"kind":"probe"}"#).await;
-    is_told_to_come_back(probe(&rig, json!({}))).await;
-    is_told_to_come_back(upload(&rig, TABLE)).await;
+    is_told_to_come_back(rig.submitting(json!({ "kind": "probe" }))).await;
+    is_told_to_come_back(rig.uploading(form(TABLE))).await;
     tokio::time::sleep(Duration::from_secs(3)).await;
     limit(&processes, "unlimited");
 
-    for id in [under_way, waiting, rig.upload("sales.csv", TABLE, &[]).await] {
+    for id in [under_way, waiting, rig.upload().await] {
         is_unharmed(&rig, &id).await;
     }
     assert_eq!(rig.jobs().await.len(), 3, "a refused submit made a job");

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::Parser;
-use futures::future::join_all;
+use futures::{future::join_all, stream};
 use reportq_shared::{
     Settings, Time,
     files::FileError,
@@ -12,11 +12,11 @@ use reportq_shared::{
     settings::Retention,
     store::NewJob,
 };
-use reportq_testkit::{Stack, on_every_stack, until};
+use reportq_testkit::{Stack, TABLE, on_every_stack, until};
 use reqwest::Method;
 use serde_json::json;
 
-use crate::rig::{Rig, TABLE, holds};
+use crate::rig::{Rig, holds};
 
 on_every_stack!(
     finished_jobs_expire_with_their_files_and_others_stay,
@@ -38,6 +38,12 @@ async fn present(rig: &Rig, paths: &[String]) -> usize {
     reads.into_iter().filter(|read| !matches!(read, Err(FileError::NotFound(_)))).map(Result::unwrap).count()
 }
 
+/// A job that is no probe, on an upload of its own, once it has ended in `state`.
+async fn copy_of(rig: &Rig, content: &'static str, state: State) -> Job {
+    let input = rig.services.files.upload(stream::iter([Ok::<_, FileError>(content.into())])).await.unwrap();
+    rig.ends(&rig.submit("copier", json!({ "input": input })).await, state).await
+}
+
 async fn ids(rig: &Rig) -> Vec<String> {
     rig.jobs().await.into_iter().rev().map(|job| job.id).collect()
 }
@@ -51,25 +57,25 @@ fn by_default_probes_are_kept_7_days_and_reports_400() {
 async fn finished_jobs_expire_with_their_files_and_others_stay(stack: Stack) {
     let Some(mut rig) = Rig::new(stack).await else { return };
     rig.set("REPORTQ_KEEP_PROBES", "1s");
-    let (mut web, _worker) = (rig.web().await, rig.worker());
+    let (mut web, _worker) = (rig.web().await, rig.test_worker());
     let theirs = ["uploads/theirs.csv".to_owned()];
     rig.services.files.put(&theirs[0], TABLE.into()).await.unwrap();
-    let report = rig.ends(&rig.upload("sales.csv", TABLE, &[]).await, State::Succeeded).await;
-    let of_theirs = rig.ends(&rig.submit("report", json!({ "input": theirs[0] })).await, State::Succeeded).await;
-    let poisoned = rig.ends(&rig.upload("empty.csv", "", &[]).await, State::Failed).await;
+    let copied = copy_of(&rig, TABLE, State::Succeeded).await;
+    let of_theirs = rig.ends(&rig.submit("copier", json!({ "input": theirs[0] })).await, State::Succeeded).await;
+    let poisoned = copy_of(&rig, "", State::Failed).await;
     let run_at = Some(Time::now() + DAY);
     let waiting = rig.accept(NewJob { kind: "probe".into(), params: json!({}), run_at, ..NewJob::default() }).await;
     rig.probe(json!({})).await;
 
-    let kept = [&report.id, &of_theirs.id, &poisoned.id, &waiting].map(String::clone);
+    let kept = [&copied.id, &of_theirs.id, &poisoned.id, &waiting].map(String::clone);
     until("the probe to expire", async || (ids(&rig).await == kept).then_some(())).await;
-    assert_eq!(present(&rig, &paths(&rig, &report)).await, 5);
+    assert_eq!(present(&rig, &paths(&rig, &copied)).await, 2);
 
     web.kill();
     rig.set("REPORTQ_KEEP_REPORTS", "1s");
     let _web = rig.web().await;
-    let files = [paths(&rig, &report), paths(&rig, &of_theirs)].concat();
-    until("the reports' files to go", async || (present(&rig, &files).await == 1).then_some(())).await;
+    let files = [paths(&rig, &copied), paths(&rig, &of_theirs)].concat();
+    until("the jobs' files to go", async || (present(&rig, &files).await == 1).then_some(())).await;
     assert_eq!(ids(&rig).await, kept[2..]);
     assert_eq!(present(&rig, &theirs).await, 1);
     assert_eq!(present(&rig, &paths(&rig, &poisoned)).await, 1);
@@ -92,13 +98,13 @@ async fn old_jobs_expire_behind_any_number_that_finished_late() {
 
 async fn only_old_files_of_ours_that_no_job_names_are_orphans(stack: Stack) {
     let Some(rig) = Rig::new(stack).await else { return };
-    let (_web, _worker, files) = (rig.web().await, rig.worker(), &rig.services.files);
-    let report = rig.ends(&rig.upload("sales.csv", TABLE, &[]).await, State::Succeeded).await;
-    let mut kept = paths(&rig, &report);
+    let (_web, _worker, files) = (rig.web().await, rig.test_worker(), &rig.services.files);
+    let copied = copy_of(&rig, TABLE, State::Succeeded).await;
+    let mut kept = paths(&rig, &copied);
     let orphans = [
-        format!("{}0", input_of(&report.params).unwrap()),
-        files.result_path(report.seq, &report.id, 7, "report.html"),
-        files.result_path(report.seq + 1, "no-such-job", 1, "report.html"),
+        format!("{}0", input_of(&copied.params).unwrap()),
+        files.result_path(copied.seq, &copied.id, 7, "copy"),
+        files.result_path(copied.seq + 1, "no-such-job", 1, "copy"),
     ];
     let theirs = ["uploads/theirs.csv".to_owned(), "_reportq/another-deployment/uploads/0a1b".to_owned()];
     for path in orphans.iter().chain(&theirs) {
@@ -118,17 +124,17 @@ async fn only_old_files_of_ours_that_no_job_names_are_orphans(stack: Stack) {
 
 async fn delete_now_removes_a_job_its_files_and_its_poison_copy(stack: Stack) {
     let Some(rig) = Rig::new(stack).await else { return };
-    let (_web, _worker) = (rig.web().await, rig.worker());
+    let (_web, _worker) = (rig.web().await, rig.test_worker());
     let delete =
         async |id: &str| rig.request(Method::DELETE, &format!("/api/jobs/{id}")).send().await.unwrap().status();
-    let report = rig.ends(&rig.upload("sales.csv", TABLE, &[]).await, State::Succeeded).await;
-    let again = rig.ends(&rig.submit("report", report.params.clone()).await, State::Succeeded).await;
-    let poisoned = rig.ends(&rig.upload("empty.csv", "", &[]).await, State::Failed).await;
+    let copied = copy_of(&rig, TABLE, State::Succeeded).await;
+    let again = rig.ends(&rig.submit("copier", copied.params.clone()).await, State::Succeeded).await;
+    let poisoned = copy_of(&rig, "", State::Failed).await;
     holds(&*rig.services.poison, 1).await;
-    let duplicate = rig.text_of(&report.id).await;
+    let duplicate = rig.text_of(&copied.id).await;
 
     // The upload stays for as long as another job reads it.
-    for (job, files_left) in [(&report, 1), (&again, 0), (&poisoned, 0)] {
+    for (job, files_left) in [(&copied, 1), (&again, 0), (&poisoned, 0)] {
         assert!(delete(&job.id).await.is_success());
         assert_eq!(present(&rig, &paths(&rig, job)).await, files_left);
     }

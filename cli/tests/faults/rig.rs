@@ -16,15 +16,12 @@ use reportq_shared::{
     store::{Accepted, Filter, NewJob, Target},
 };
 use reportq_testkit::{App, Azurite, Process, Stack, proxy::Proxy, until};
-use reqwest::{Method, RequestBuilder, multipart};
 use serde_json::{Value, json};
 
 use crate::kinds::AS_A_WORKER;
 
 /// For tests that wait for a lease to end. The others keep the default, which no busy machine outlasts.
 pub const SHORT_LEASE: &str = "3s";
-
-pub const TABLE: &str = "Region,Amount\nNorth,10.50\nSouth,4.25\n";
 
 pub struct Rig {
     /// These go round the proxies.
@@ -211,20 +208,6 @@ pub async fn read_all(queue: &dyn Queue) -> Vec<Received> {
         queue.hide(&message.receipt, Duration::ZERO).await.unwrap();
     }
     messages
-}
-
-pub async fn logged(process: &Process, text: &str) {
-    until(&format!("the log to say {text:?}"), async || process.log().contains(text).then_some(())).await;
-}
-
-/// A submit that is not sent yet, and may be refused.
-pub fn probe(rig: &Rig, params: Value) -> RequestBuilder {
-    rig.request(Method::POST, "/api/jobs").json(&json!({ "kind": "probe", "params": params }))
-}
-
-pub fn upload(rig: &Rig, table: &'static str) -> RequestBuilder {
-    let file = multipart::Part::text(table).file_name("sales.csv");
-    rig.request(Method::POST, "/api/reports").multipart(multipart::Form::new().part("file", file))
 }
 
 pub fn receipt(url: &reqwest::Url) -> String {

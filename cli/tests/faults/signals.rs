@@ -10,7 +10,7 @@ use reportq_testkit::{Process, Stack, on_every_stack, until};
 use serde_json::json;
 use tokio::time::timeout;
 
-use crate::rig::{Rig, SHORT_LEASE, logged, outcomes};
+use crate::rig::{Rig, SHORT_LEASE, outcomes};
 
 on_every_stack!(a_worker_that_wakes_cannot_change_its_successors_job, a_stopping_worker_finishes_and_takes_no_more);
 
@@ -68,7 +68,7 @@ async fn a_stopping_worker_finishes_and_takes_no_more(stack: Stack) {
         let gated = rig.gated().await;
         rig.running(&gated.id, 1).await;
         worker.signal(signal);
-        logged(&worker, "stopping").await;
+        worker.logs("stopping").await;
         rig.send(r#"{"kind":"probe"}"#).await;
         gated.open();
 

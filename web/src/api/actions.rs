@@ -99,7 +99,8 @@ pub async fn act_on(app: &App, user: &User, action: Action, target: &Target) -> 
     user.require_operator()?;
     let changed = app.services.act(action, target, &user.name).await?;
     match target {
-        Target::Ids(ids) if ids.len() == 1 => tracing::info!(job.id = ids[0], changed, user = ?user.name, "{action}"),
+        _ if changed == 0 => {}
+        Target::Ids(ids) if ids.len() == 1 => tracing::info!(job.id = ids[0], user = ?user.name, "{action}"),
         _ => tracing::info!(changed, user = ?user.name, "{action}"),
     }
     Ok(changed)

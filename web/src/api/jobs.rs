@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Shared;
-use crate::{Error, auth::User, edge, submit};
+use crate::{Error, auth::User, edge, submit, upload};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +41,9 @@ pub struct ProbeParams {
     /// How many attempts fail.
     #[serde(default)]
     fail_attempts: u64,
+    /// A file in the file store, to read and measure.
+    input: Option<String>,
+    file_name: Option<String>,
 }
 
 /// Submit a job
@@ -62,6 +65,31 @@ pub async fn submit_job(
         }
     }
     submit::job(&app, &user, &kind, params.into(), run_at, key.as_deref()).await.map(Accepted)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[allow(dead_code, reason = "it is only described")]
+struct UploadForm {
+    #[schema(format = Binary, content_media_type = "application/octet-stream")]
+    file: String,
+}
+
+/// Submit a job with a file
+///
+/// The job gets the params `input` and `file_name`. A kind that takes more, as text, gets them as further fields.
+#[utoipa::path(
+    post, path = "/api/uploads/{kind}", tag = "jobs", params(("kind" = String, Path, example = "probe"), Idempotency),
+    request_body(content = UploadForm, content_type = "multipart/form-data"), responses(Accepted),
+)]
+pub async fn upload_job(
+    State(app): Shared,
+    user: User,
+    Path(kind): Path<String>,
+    Idempotency { key }: Idempotency,
+    form: upload::Multipart,
+) -> Result<Accepted, Error> {
+    upload::job(&app, &user, &kind, form, |_, text| Ok(text.into()), key.as_deref()).await.map(Accepted)
 }
 
 /// The job is on disk

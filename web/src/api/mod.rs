@@ -4,7 +4,6 @@ pub mod actions;
 mod health;
 pub mod jobs;
 pub mod queue;
-mod reports;
 mod results;
 mod spec;
 
@@ -16,13 +15,13 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use crate::App;
 
 /// The extractor of what every handler shares.
-type Shared = axum::extract::State<Arc<App>>;
+pub type Shared = axum::extract::State<Arc<App>>;
 
 pub fn routes() -> Router<Arc<App>> {
     let api = OpenApiRouter::with_openapi(spec::head())
-        .routes(routes!(reports::upload_report))
-        .routes(routes!(reports::sample_report))
+        .merge(crate::report::api::routes())
         .routes(routes!(jobs::submit_job, jobs::list_jobs))
+        .routes(routes!(jobs::upload_job))
         .routes(routes!(jobs::get_job, actions::delete_job))
         .routes(routes!(jobs::get_message))
         .routes(routes!(results::get_result))

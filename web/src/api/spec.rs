@@ -13,12 +13,12 @@ use utoipa::openapi::{
     security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
-use super::{Shared, jobs::ProbeParams, reports::ReportParams};
+use super::{Shared, jobs::ProbeParams};
 use crate::{App, auth::User, error::Problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(info(title = "ReportQ", description = "Submit jobs, follow them and run the queue."))]
-#[openapi(components(schemas(Problem, ProbeParams, ReportParams)), security(("token" = [])))]
+#[openapi(components(schemas(Problem, ProbeParams)), security(("token" = [])))]
 struct Head;
 
 pub fn head() -> OpenApi {

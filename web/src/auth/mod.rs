@@ -16,8 +16,8 @@ use reportq_shared::{
     job::{Job, is_name},
 };
 use serde::{Deserialize, Serialize};
-pub(crate) use sign_in::{announce, routes};
-pub(crate) use token::LOCKOUT;
+pub use sign_in::{announce, routes};
+pub use token::LOCKOUT;
 use utoipa::ToSchema;
 
 use crate::{App, Error, edge};
@@ -43,7 +43,7 @@ pub struct User {
     /// True also for a viewer who is a submitter as well.
     submits: bool,
     /// The provider's id for them, which owns their jobs because a name can pass to someone else. Null for the token.
-    pub(crate) subject: Option<String>,
+    pub subject: Option<String>,
 }
 
 impl User {
@@ -96,7 +96,7 @@ impl FromRequestParts<Arc<App>> for User {
 }
 
 /// The secrets that let a caller in.
-pub(crate) struct Gate {
+pub struct Gate {
     token: token::Token,
     seals: seal::Seals,
 }

@@ -20,7 +20,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
     ("idiomorph.js", SCRIPT, include_str!("../../assets/vendor/idiomorph-0.8.0.min.js")),
     ("report.css", CSS, reportq_report::CSS),
-    ("report-upload.js", SCRIPT, include_str!("../../assets/report-upload.js")),
+    ("report.js", SCRIPT, include_str!("../../assets/report/upload.js")),
 ];
 
 /// The address changes with the content, so a browser may keep an asset for ever.

@@ -9,7 +9,7 @@ use reportq_shared::{
     store::ActionTaken,
 };
 
-use super::{assets, frame::Frame, live::Visit, report, show};
+use super::{assets, frame::Frame, live::Visit, show};
 use crate::Error;
 
 pub struct Story {
@@ -62,7 +62,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
     let key = (user.owner().map(Into::into), id.clone(), mark);
     let (frame, story) = tokio::try_join!(visit.frame(), app.pages.jobs.get(key, visit.streaming, read))?;
     let job = &story.job;
-    let view = report::view(&visit, job).await;
+    let view = crate::report::pages::view(&visit, job).await;
     let page = JobPage {
         job,
         view,

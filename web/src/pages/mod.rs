@@ -1,19 +1,18 @@
 //! The pages. Each is a plain document with plain forms; `live` lets a script keep it up to date.
 
 mod actions;
-mod assets;
+pub mod assets;
 mod chart;
-mod frame;
+pub mod frame;
 mod job;
 mod jobs;
-mod live;
+pub mod live;
 mod marks;
 mod overview;
 mod poison;
 mod probes;
 mod queues;
-mod report;
-mod show;
+pub mod show;
 mod snapshots;
 mod workers;
 
@@ -37,7 +36,8 @@ use crate::App;
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
-        .merge(report::routes())
+        .merge(crate::report::pages::routes())
+        .route("/", get(crate::report::pages::home))
         .route("/dashboard", get(overview::page))
         .route("/jobs", get(jobs::page).post(actions::act))
         .route("/jobs/{id}", get(job::page).post(actions::act))

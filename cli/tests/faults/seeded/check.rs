@@ -15,7 +15,7 @@ use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::load::{Ledger, Order};
+use super::load::{Ledger, Order, Upload};
 use crate::rig::{Rig, holds, outcomes, read_all};
 
 /// Jobs are stuck when the counts stay the same for this long.
@@ -86,11 +86,10 @@ async fn check_job(rig: &Rig, job: &Job, order: Order) {
     let result = job.result.clone().unwrap_or_default();
     match order {
         Order::Probe { .. } => assert_eq!(result["attempt"], job.attempts.len(), "a stale attempt's result: {job:#?}"),
-        Order::Report => {
-            let report: Value = get(rig, &format!("/api/jobs/{}/files/report.json", job.id)).await;
-            assert_eq!(report["total"], "14.75", "a wrong report: {job:#?}");
+        Order::Upload(Upload { makes: Some((name, text)), .. }) => {
+            assert!(rig.download(&job.id, name).await.contains(text), "a wrong file: {job:#?}");
         }
-        Order::HopelessProbe | Order::ReportOfNoTable => {}
+        Order::HopelessProbe | Order::Upload(_) => {}
     }
 }
 

@@ -14,12 +14,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::load::{Ledger, Order};
-use crate::{
-    rig::{Rig, logged},
-    signals::freeze,
-    vandal::Service,
-};
+use super::load::{Ledger, Order, UPLOADS};
+use crate::{rig::Rig, signals::freeze, vandal::Service};
 
 pub const LEASE: &str = "1s";
 
@@ -119,7 +115,7 @@ impl<'a> Fleet<'a> {
             }
             Fault::KillWebThatOwesMessages => {
                 let outage = rig.take_down(Service::Queue).await;
-                ledger.submit(rig, Order::Report).await;
+                ledger.submit(rig, Order::Upload(&UPLOADS[0])).await;
                 sleep(a_while / 4).await;
                 self.web.kill();
                 rig.bring_back(outage).await;
@@ -138,7 +134,7 @@ impl<'a> Fleet<'a> {
             }
             Fault::Duplicates => self.duplicate(ledger).await,
             Fault::Replay => {
-                ledger.submit(rig, Order::ReportOfNoTable).await;
+                ledger.submit(rig, Order::HopelessProbe).await;
                 for id in ledger.latest(10, |order| order.final_state() == State::Failed) {
                     let status = rig.post(&format!("/api/jobs/{id}/replay")).await;
                     assert!(matches!(status, 200..300 | 409 | 503), "{status}");
@@ -188,6 +184,6 @@ async fn web(rig: &Rig, lease: &str) -> Process {
 
 async fn worker(rig: &Rig) -> Process {
     let worker = start(rig, "worker", LEASE);
-    logged(&worker, "worker started").await;
+    worker.logs("worker started").await;
     worker
 }

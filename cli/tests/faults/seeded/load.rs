@@ -8,26 +8,40 @@ use reportq_shared::{
     job::{Job, State},
     new_id,
 };
-use reportq_testkit::until;
+use reportq_testkit::{form, until};
+use reqwest::Method;
 use serde_json::json;
 
-use crate::rig::{Rig, TABLE, probe, upload};
+use crate::rig::Rig;
+
+/// A job with a file.
+#[derive(Debug, PartialEq)]
+pub struct Upload {
+    pub route: &'static str,
+    pub content: &'static str,
+    /// A file that it makes, and text in that. `None` for a job that must fail.
+    pub makes: Option<(&'static str, &'static str)>,
+}
+
+pub const UPLOADS: &[Upload] = &[
+    Upload { route: "/api/uploads/probe", content: "five!", makes: Some(("size.txt", ": 5 bytes")) },
+    super::report::MADE,
+    super::report::REFUSED,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
     Probe { sleep_ms: u64, fail_attempts: u64 },
     HopelessProbe,
-    Report,
-    ReportOfNoTable,
+    Upload(&'static Upload),
 }
 
 impl Order {
     pub fn draw(rng: &mut Rng) -> Self {
         match rng.u32(..200) {
             0 => Self::HopelessProbe,
-            1 => Self::ReportOfNoTable,
-            2..5 => Self::Report,
-            5..15 => Self::Probe { sleep_ms: 0, fail_attempts: rng.u64(1..=2) },
+            1..7 => Self::Upload(&UPLOADS[rng.usize(..UPLOADS.len())]),
+            7..15 => Self::Probe { sleep_ms: 0, fail_attempts: rng.u64(1..=2) },
             15..35 => Self::Probe { sleep_ms: rng.u64(..300), fail_attempts: 0 },
             _ => Self::Probe { sleep_ms: 0, fail_attempts: 0 },
         }
@@ -35,8 +49,8 @@ impl Order {
 
     pub fn final_state(self) -> State {
         match self {
-            Self::Probe { .. } | Self::Report => State::Succeeded,
-            Self::HopelessProbe | Self::ReportOfNoTable => State::Failed,
+            Self::HopelessProbe | Self::Upload(Upload { makes: None, .. }) => State::Failed,
+            _ => State::Succeeded,
         }
     }
 }
@@ -49,14 +63,14 @@ impl Ledger {
     /// Tries until web accepts. The key makes a try whose answer was lost harmless.
     pub async fn submit(&self, rig: &Rig, order: Order) -> String {
         let key = new_id();
+        let probe = |params| rig.submitting(json!({ "kind": "probe", "params": params }));
         let job: Job = until("web to accept a job", async || {
             let request = match order {
                 Order::Probe { sleep_ms, fail_attempts } => {
-                    probe(rig, json!({ "sleep_ms": sleep_ms, "fail_attempts": fail_attempts }))
+                    probe(json!({ "sleep_ms": sleep_ms, "fail_attempts": fail_attempts }))
                 }
-                Order::HopelessProbe => probe(rig, json!({ "fail_attempts": u32::MAX })),
-                Order::Report => upload(rig, TABLE),
-                Order::ReportOfNoTable => upload(rig, "\n"),
+                Order::HopelessProbe => probe(json!({ "fail_attempts": u32::MAX })),
+                Order::Upload(upload) => rig.request(Method::POST, upload.route).multipart(form(upload.content)),
             };
             let response =
                 request.header("idempotency-key", &key).timeout(Duration::from_secs(20)).send().await.ok()?;

@@ -5,6 +5,7 @@
 mod check;
 mod fleet;
 mod load;
+mod report;
 
 use std::time::{Duration, Instant};
 

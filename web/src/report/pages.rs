@@ -1,6 +1,4 @@
-//! What is particular to reports: the upload page, the report on its job's page, and running it again.
-
-mod again;
+//! The upload page, and the report on its job's page.
 
 use std::sync::Arc;
 
@@ -8,7 +6,7 @@ use askama::Template;
 use axum::{
     Router,
     response::{Redirect, Response},
-    routing::{get, post},
+    routing::post,
 };
 use reportq_report::Report;
 use reportq_shared::{
@@ -16,16 +14,21 @@ use reportq_shared::{
     store::{Filter, Page},
 };
 
-use self::again::Again;
-use super::{assets, frame::Frame, live::Visit, show};
-use crate::{App, Error, upload};
+use super::{
+    KIND,
+    again::{self, Again},
+    read_option,
+};
+use crate::{
+    App, Error,
+    pages::{assets, frame::Frame, live::Visit, show},
+    upload,
+};
 
-const KIND: &str = "report";
 const RECENT: usize = 8;
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
-        .route("/", get(async |visit: Visit| -> Result<Response, Error> { visit.live((), render).await }))
         .route("/reports", post(upload))
         .route("/reports/sample", post(sample))
         .route("/jobs/{id}/again", post(again::submit))
@@ -37,6 +40,10 @@ struct Upload {
     frame: Frame,
     recent: Arc<Page>,
     max_upload: u64,
+}
+
+pub async fn home(visit: Visit) -> Result<Response, Error> {
+    visit.live((), render).await
 }
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
@@ -58,14 +65,14 @@ fn gist(job: &Job) -> Option<String> {
 }
 
 async fn upload(visit: Visit, form: upload::Multipart) -> Result<Redirect, Error> {
-    upload::report(&visit.app, &visit.user, form, None).await.map(open)
+    upload::job(&visit.app, &visit.user, KIND, form, read_option, None).await.map(open)
 }
 
 async fn sample(visit: Visit) -> Result<Redirect, Error> {
-    upload::sample(&visit.app, &visit.user).await.map(open)
+    super::sample(&visit.app, &visit.user).await.map(open)
 }
 
-fn open(job: Job) -> Redirect {
+pub fn open(job: Job) -> Redirect {
     Redirect::to(&format!("/jobs/{}", job.id))
 }
 

@@ -14,12 +14,13 @@ use reqwest::{
 };
 use tokio_util::io::{InspectReader, ReaderStream};
 
-use super::{Api, Failure, table::table};
-use crate::report::Choices;
+use super::Choices;
+use crate::client::{Api, Failure, table::table};
 
 /// How long `--wait` waits for a server that has gone away, as it does in a restart.
 const OUTAGE: Duration = Duration::from_secs(60);
 
+/// Upload a table for a report
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {

@@ -1,18 +1,30 @@
 //! Submitting a report.
 
+use std::sync::Arc;
+
 use axum::extract::State;
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{
-    Shared,
-    jobs::{Accepted, Idempotency},
-};
+use super::{KIND, read_option, sample};
 use crate::{
-    Error,
+    App, Error,
+    api::{
+        Shared,
+        jobs::{Accepted, Idempotency},
+    },
     auth::User,
     upload::{self, Multipart},
 };
+
+#[derive(OpenApi)]
+#[openapi(components(schemas(ReportParams)))]
+struct Schemas;
+
+pub fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::with_openapi(Schemas::openapi()).routes(routes!(upload_report)).routes(routes!(sample_report))
+}
 
 /// Describes the report's options beside a few more fields. A schema that refuses unknown fields cannot be flattened.
 macro_rules! with_options {
@@ -21,7 +33,7 @@ macro_rules! with_options {
         #[derive(Deserialize, ToSchema)]
         #[serde(deny_unknown_fields)]
         #[allow(dead_code, reason = "it is only described")]
-        pub struct $name {
+        struct $name {
             $($more)*
             /// The column to break the rows down by, or `none`.
             group_by: Option<String>,
@@ -47,7 +59,7 @@ macro_rules! with_options {
 
 with_options!(ReportForm {
     /// A delimited text file or an Excel workbook.
-    #[schema(content_media_type = "application/octet-stream")]
+    #[schema(format = Binary, content_media_type = "application/octet-stream")]
     file: String,
     /// The line that holds the column names, counted from 1; 0 says that there is none.
     #[schema(pattern = r"^[0-9]{0,19}$")]
@@ -69,17 +81,17 @@ with_options!(ReportParams {
     post, path = "/api/reports", tag = "reports", params(Idempotency), responses(Accepted),
     request_body(content = ReportForm, content_type = "multipart/form-data"),
 )]
-pub async fn upload_report(
+async fn upload_report(
     State(app): Shared,
     user: User,
     Idempotency { key }: Idempotency,
     form: Multipart,
 ) -> Result<Accepted, Error> {
-    upload::report(&app, &user, form, key.as_deref()).await.map(Accepted)
+    upload::job(&app, &user, KIND, form, read_option, key.as_deref()).await.map(Accepted)
 }
 
 /// Ask for a report of invented sales
 #[utoipa::path(post, path = "/api/reports/sample", tag = "reports", responses(Accepted))]
-pub async fn sample_report(State(app): Shared, user: User) -> Result<Accepted, Error> {
-    upload::sample(&app, &user).await.map(Accepted)
+async fn sample_report(State(app): Shared, user: User) -> Result<Accepted, Error> {
+    sample(&app, &user).await.map(Accepted)
 }

@@ -1,5 +1,7 @@
 //! `reportq report FILE`: the same report with no server.
 
+pub mod submit;
+
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
@@ -7,6 +9,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use reportq_report::Options;
 
+/// Make the report of a file here, with no server
 #[derive(clap::Args)]
 pub struct Args {
     /// A CSV, TSV or other delimited text file, or an XLSX or XLS workbook
@@ -22,7 +25,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Choices {
+struct Choices {
     /// Column to break the rows down by, or "none"
     #[arg(long, value_name = "COLUMN")]
     group_by: Option<String>,
@@ -53,7 +56,7 @@ pub struct Choices {
 }
 
 impl Choices {
-    pub fn options(self) -> Options {
+    fn options(self) -> Options {
         let Self { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order } = self;
         Options { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order }
     }

@@ -6,8 +6,8 @@ use reportq_report::{Choices, ColumnType, NONE, Options, Report};
 use reportq_shared::job::Job;
 use serde_json::{Value, json};
 
-use super::{KIND, Visit, open};
-use crate::{Error, submit};
+use super::{KIND, pages::open};
+use crate::{Error, pages::live::Visit, submit};
 
 const SEPARATORS: [(&str, &str); 6] = [
     ("comma", "Comma"),
