@@ -217,6 +217,11 @@ impl Findings<'_> {
                 &totals.bare,
                 "A row that has little but a name equals the sum of the rows above it, so it may be a subtotal. It is counted as data, so the total may be too high.",
             ),
+            (
+                true,
+                &screen.further_tables,
+                "The header is repeated under a heading, so the file may hold several tables. They are added together.",
+            ),
             (is_text, &screen.long, long),
             (
                 true,
@@ -254,6 +259,13 @@ impl Findings<'_> {
     }
 
     fn context(&mut self) {
+        let guessed = self.options.encoding.as_deref().is_none_or(str::is_empty);
+        if let Some(name) = self.report.reading.encoding.as_ref().filter(|name| guessed && !name.starts_with("utf-")) {
+            let text = format!(
+                "The file is not Unicode, and was read as {name}. If letters look wrong, choose another encoding."
+            );
+            self.say(false, text);
+        }
         let others = self.report.sheets.iter().filter(|&sheet| Some(sheet) != self.report.reading.sheet.as_ref());
         let others: Vec<_> = others.map(|sheet| format!("“{sheet}”")).collect();
         if !others.is_empty() {

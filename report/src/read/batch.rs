@@ -95,11 +95,12 @@ impl Batch {
     }
 }
 
+/// Old DOS programs end a file with 0x1A.
 #[inline(never)]
 fn trim(mut cell: &[u8]) -> &[u8] {
-    while let [0 | b'\t'..=b'\r' | b' ', rest @ ..]
+    while let [0 | b'\t'..=b'\r' | 0x1A | b' ', rest @ ..]
     | [0xC2, 0xA0, rest @ ..]
-    | [rest @ .., 0 | b'\t'..=b'\r' | b' ']
+    | [rest @ .., 0 | b'\t'..=b'\r' | 0x1A | b' ']
     | [rest @ .., 0xC2, 0xA0] = cell
     {
         cell = rest;

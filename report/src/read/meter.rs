@@ -26,7 +26,12 @@ impl<'a> Meter<'a> {
     }
 
     pub fn open(&self) -> io::Result<Metered<'_>> {
-        Ok(Metered { file: File::open(self.path)?, meter: self })
+        Ok(Metered { file: File::open(self.path)?, meter: self, counts: true })
+    }
+
+    /// For a quick look ahead, which can be stopped and is no progress.
+    pub fn skim(&self) -> io::Result<Metered<'_>> {
+        Ok(Metered { counts: false, ..self.open()? })
     }
 
     /// A stop or an I/O failure. It outranks whatever a parser made of the read that failed.
@@ -53,12 +58,13 @@ impl<'a> Meter<'a> {
 pub struct Metered<'a> {
     file: File,
     meter: &'a Meter<'a>,
+    counts: bool,
 }
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.file.read(buffer) {
-            Ok(bytes) => self.meter.advance(bytes).map(|()| bytes),
+            Ok(bytes) => self.meter.advance(if self.counts { bytes } else { 0 }).map(|()| bytes),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => self.read(buffer),
             Err(error) => Err(self.meter.interrupt(error.into())),
         }

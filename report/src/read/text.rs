@@ -1,11 +1,10 @@
 //! Delimited text: decodes it and cuts it into batches of whole rows.
 
-use std::io::{self, Read, Seek};
-use std::sync::OnceLock;
+use std::io::{self, BufRead, BufReader, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::meter::{Meter, Metered};
 use super::split::split;
@@ -13,10 +12,14 @@ use super::{Batch, Rows, Table, separator};
 use crate::options::{Overrides, separator_name};
 use crate::{Error, Reading, limits};
 
+/// The detector passes over leading ASCII at once, and is slow from there on.
+const GUESS_BYTES: usize = 1 << 14;
+
+type Decoded<'a> = DecodeReaderBytes<Metered<'a>, Vec<u8>>;
+
 pub struct Text<'a> {
     meter: &'a Meter<'a>,
-    /// Unset while every byte has been ASCII.
-    encoding: OnceLock<&'static Encoding>,
+    encoding: &'static Encoding,
     separator: u8,
 }
 
@@ -25,9 +28,9 @@ impl<'a> Text<'a> {
         if meter.size > limits::TEXT_BYTES {
             return Err(Error::TextTooLarge);
         }
-        let encoding = overrides.encoding.map_or_else(OnceLock::new, OnceLock::from);
+        let encoding = overrides.encoding.map_or_else(|| guess_encoding(meter), Ok)?;
         let mut start = Vec::with_capacity(1 << 16);
-        Decoded::open(meter, &encoding)?.take(1 << 16).read_to_end(&mut start)?;
+        decode(meter, encoding)?.take(1 << 16).read_to_end(&mut start)?;
         refuse_other_formats(&start)?;
         let separator = overrides.separator.or(separator::declared(&start)).unwrap_or_else(|| separator::guess(&start));
         Ok(Self { meter, encoding, separator })
@@ -52,12 +55,12 @@ fn refuse_other_formats(start: &[u8]) -> Result<(), Error> {
 
 impl Table for Text<'_> {
     fn rows(&mut self) -> Result<Box<dyn Rows + '_>, Error> {
-        let input = Decoded::open(self.meter, &self.encoding)?;
+        let input = decode(self.meter, self.encoding)?;
         Ok(Box::new(TextRows { input, separator: self.separator, rest: Vec::new(), line: 1, ended: false }))
     }
 
     fn reading(&self) -> Reading {
-        let encoding = self.encoding.get().unwrap_or(&UTF_8).name().to_lowercase();
+        let encoding = self.encoding.name().to_lowercase();
         Reading { encoding: Some(encoding), separator: Some(separator_name(self.separator)), ..Reading::default() }
     }
 }
@@ -105,57 +108,27 @@ impl Rows for TextRows<'_> {
     }
 }
 
-/// The file as UTF-8. Leading ASCII is the same in every encoding, so `chardetng` is asked where it ends.
-struct Decoded<'a> {
-    ascii: Option<Metered<'a>>,
-    decoder: Box<dyn Read + Send + 'a>,
-    encoding: &'a OnceLock<&'static Encoding>,
+/// The file as UTF-8.
+fn decode<'a>(meter: &'a Meter, encoding: &'static Encoding) -> io::Result<Decoded<'a>> {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
+    builder.build_with_buffer(meter.open()?, vec![0; 1 << 16])
 }
 
-impl<'a> Decoded<'a> {
-    fn open(meter: &'a Meter, encoding: &'a OnceLock<&'static Encoding>) -> io::Result<Self> {
-        let mut decoded = Self { ascii: Some(meter.open()?), decoder: Box::new(io::empty()), encoding };
-        if let Some(known) = encoding.get() {
-            decoded.decode_as(known)?;
-        }
-        Ok(decoded)
+/// The byte-order mark, else what `chardetng` says once it has seen some text that is not ASCII.
+fn guess_encoding(meter: &Meter) -> io::Result<&'static Encoding> {
+    let mut file = BufReader::with_capacity(1 << 16, meter.skim()?);
+    if let Some((marked, _)) = Encoding::for_bom(file.fill_buf()?) {
+        return Ok(marked);
     }
-
-    fn decode_as(&mut self, encoding: &'static Encoding) -> io::Result<()> {
-        if let Some(file) = self.ascii.take() {
-            let mut builder = DecodeReaderBytesBuilder::new();
-            builder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
-            self.decoder = Box::new(builder.build_with_buffer(file, vec![0; 1 << 16])?);
-        }
-        Ok(())
+    let (mut detector, mut seen) = (EncodingDetector::new(Iso2022JpDetection::Deny), 0);
+    while seen < GUESS_BYTES
+        && let Some(chunk) = file.fill_buf()?.chunks(GUESS_BYTES / 4).next()
+    {
+        let length = chunk.len();
+        seen += if detector.feed(chunk, false) { length } else { 0 };
+        file.consume(length);
     }
-}
-
-impl Read for Decoded<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(file) = &mut self.ascii {
-            let read = file.read(buffer)?;
-            if buffer[..read].is_ascii() {
-                return Ok(read);
-            }
-            let ascii = Encoding::ascii_valid_up_to(&buffer[..read]);
-            let resume = file.stream_position()? - read as u64;
-            let mut sample = Vec::new();
-            file.seek(io::SeekFrom::Start((resume + ascii as u64).saturating_sub(16)))?;
-            file.take(1 << 18).read_to_end(&mut sample)?;
-            file.seek(io::SeekFrom::Start(resume))?;
-            self.decode_as(self.encoding.get_or_init(|| detect(&sample)))?;
-        }
-        self.decoder.read(buffer)
-    }
-}
-
-fn detect(sample: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    // The detector is slow, and learns nothing from cells that are all ASCII.
-    let cells = sample.split_inclusive(|byte| b",;\t\r\n".contains(byte)).filter(|cell| !cell.is_ascii());
-    detector.feed(&cells.flatten().copied().take(1 << 12).collect::<Vec<_>>(), false);
     // Without a Western domain as a hint, it reads the pound signs of an English table as Polish letters.
-    let guess = detector.guess(Some(b"uk"), Utf8Detection::Allow);
-    Encoding::for_bom(sample).map_or(guess, |(encoding, _)| encoding)
+    Ok(detector.guess(Some(b"uk"), Utf8Detection::Allow))
 }

@@ -13,6 +13,8 @@ pub struct Screen {
     pub blank: Found,
     pub notes: Found,
     pub repeated_headers: Found,
+    /// Repeats of the header right under a heading, as where one table stands below another.
+    pub further_tables: Found,
     pub units: Found,
     pub short: Found,
     /// Rows with values beyond the last column, and rows with only empty cells there.
@@ -23,6 +25,8 @@ pub struct Screen {
     blank_since: Option<u64>,
     /// The row before was blank, a note or a possible total.
     after_break: bool,
+    /// The row before, blank ones aside, held a single cell.
+    after_heading: bool,
     started: bool,
 }
 
@@ -153,6 +157,7 @@ impl Screen {
             return false;
         };
         let alone = filled.next().is_none();
+        let after_heading = std::mem::replace(&mut self.after_heading, alone);
         let found = if row.line < rules.layout.first_line {
             if row.line == rules.layout.header_line {
                 self.after_break = false;
@@ -160,7 +165,7 @@ impl Screen {
             }
             &mut self.above_header
         } else if rules.repeats_header(batch, row) {
-            &mut self.repeated_headers
+            if after_heading && !alone && self.started { &mut self.further_tables } else { &mut self.repeated_headers }
         } else if !self.started && rules.is_units(batch, row) {
             &mut self.units
         } else if alone && rules.is_note(column, first, self.after_break)

@@ -111,7 +111,22 @@ fn the_encoding_is_found_however_late_it_shows() {
     let table = [&b"Shop,Amount\n"[..], &b"Plain,1\n".repeat(80_000), b"Caf\xE9 Lumi\xE8re,\xA35\n"].concat();
     let report = expect(&table, 80_001, "80005", &[]);
     assert_eq!((keys(&report)[1], report.reading.encoding.as_deref()), ("Café Lumière", Some("windows-1252")));
-    assert_eq!(keys(&report_with(b"City,Amount\n\xA3\xF3d\x9F,1\n", r#"{"encoding": "windows-1250"}"#)), ["Łódź"]);
+    assert!(report.checks.iter().any(|check| check.text.contains("read as windows-1252")));
+    let chosen = report_with(b"City,Amount\n\xA3\xF3d\x9F,1\n", r#"{"encoding": "windows-1250"}"#);
+    assert_eq!((keys(&chosen), chosen.checks.len()), (vec!["Łódź"], 0));
+}
+
+#[test]
+fn a_dos_end_of_file_mark_is_no_row() {
+    for end in ["\r\n\u{1a}", "\u{1a}"] {
+        expect(format!("Site,Amount\r\nA,5\r\nB,6{end}"), 2, "11", &[]);
+    }
+}
+
+#[test]
+fn a_second_table_with_the_same_header_is_pointed_out() {
+    let table = "Sales\nSite,Item,Amount\nA,x,5\nB,y,6\n\nCosts\n\nSite,Item,Amount\nA,x,100\n";
+    assert_eq!(lines(&expect(table, 3, "111", &["several tables"]), "several tables"), [8]);
 }
 
 #[test]
