@@ -65,7 +65,7 @@ pub async fn run(
     Ok(())
 }
 
-/// Every route. A handler without a `auth::User` is public.
+/// Every route. A handler without an `auth::User` is public.
 pub fn routes() -> Router<Arc<App>> {
     api::routes().merge(auth::routes()).merge(pages::routes())
 }

@@ -1,5 +1,7 @@
 //! Submitting, reading and acting on jobs.
 
+use std::time::Duration;
+
 use reportq_shared::Time;
 use reportq_testkit::{Stack, on_every_stack, until};
 
@@ -74,8 +76,8 @@ async fn a_job_waits_for_its_time_and_can_be_cancelled_before_and_while_it_runs(
     let app = App::embedded().await;
     let _running = (app.web().await, app.worker());
     let at = |time: Time| accepted(app.submitting(json!({ "kind": "probe", "run_at": time })));
-    let soon = Time(Time::now().0 + 700);
-    let (delayed, distant) = (at(soon).await, at(Time(soon.0 + 30 * 86_400_000)).await);
+    let soon = Time::now() + Duration::from_millis(700);
+    let (delayed, distant) = (at(soon).await, at(soon + Duration::from_hours(30 * 24)).await);
     let started = app.job_in(&delayed, "succeeded").await["attempts"][0]["started_at"].clone();
     assert!(serde_json::from_value::<Time>(started).unwrap() >= soon);
 

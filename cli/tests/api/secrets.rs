@@ -1,6 +1,6 @@
 //! Plants each kind of secret, provokes failures, and searches everything that comes out.
 
-use reportq_testkit::{AZURITE_KEY, Azurite, Process, Stack, TOKEN, free_port, until};
+use reportq_testkit::{AZURITE_KEY, Azurite, Process, Stack, TOKEN, free_port};
 
 use super::*;
 
@@ -60,7 +60,7 @@ async fn no_secret_is_in_a_log_page_error_or_metric_while_services_fail() {
         let web = app.web().await;
         let id = accepted(app.submitting(probe())).await;
         provider::session(&app, "ada operator").await;
-        until("the worker to fail", async || worker.log().contains("unavailable").then_some(())).await;
+        worker.logs("unavailable").await;
 
         let everything = async || {
             let job = format!("/jobs/{id}");
