@@ -1,8 +1,9 @@
-//! Each folder in `stored/` is a data folder that one release made. Every later release must open it whole.
+//! Each folder in `stored/` is a data folder that one release made, with a dump where its job store was PostgreSQL.
+//! Every later release must open it whole.
 
 use std::path::Path;
 
-use reportq_testkit::{App, until};
+use reportq_testkit::{App, Stack, until};
 use serde_json::{Value, json};
 
 use crate::in_repository;
@@ -21,7 +22,11 @@ async fn every_release_s_folder_opens_whole() {
 }
 
 async fn open(folder: &Path) {
-    let mut app = App::embedded().await;
+    let dump = std::fs::read_to_string(folder.join("jobs.sql")).ok();
+    let Some(mut app) = App::new(if dump.is_some() { Stack::Postgres } else { Stack::Embedded }).await else { return };
+    if let (Some(postgres), Some(dump)) = (&app.postgres, dump) {
+        postgres.psql(&dump);
+    }
     // The folder's jobs grow older for ever.
     app.set("REPORTQ_KEEP_REPORTS", "36500d").set("REPORTQ_KEEP_PROBES", "36500d");
     copy(folder, &app.data_dir());
