@@ -2,7 +2,7 @@
 //!
 //! Every upload and result is under `_reportq/<database's name>/`, and nothing else is ever removed.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{error::Error, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
@@ -11,12 +11,7 @@ use object_store::{
 };
 use tokio::io::AsyncWriteExt;
 
-use crate::{
-    Time,
-    azure::{Container, Failure},
-    job::Job,
-    new_id,
-};
+use crate::{Time, job::Job, new_id};
 
 /// An upload holds about three of these in memory, whatever its size.
 const PART: usize = 512 * 1024;
@@ -38,7 +33,16 @@ pub enum FileError {
 #[derive(Clone)]
 pub enum Place {
     Folder(PathBuf),
-    Container(Container),
+    Container(Arc<dyn Container>),
+}
+
+/// A container in a cloud's object store. Its client wraps each refusal in a [`FileError`] that says what to change.
+#[async_trait::async_trait]
+pub trait Container: Send + Sync {
+    fn objects(&self) -> Arc<dyn ObjectStore>;
+
+    /// Succeeds also when there is no such file.
+    async fn delete(&self, path: &str) -> Result<()>;
 }
 
 #[derive(Clone)]
@@ -54,7 +58,7 @@ pub struct LocalFile {
     _download: Option<tempfile::TempPath>,
 }
 
-pub(crate) enum Ours {
+pub enum Ours {
     Upload,
     Result { job: i64, attempt: i64 },
 }
@@ -63,7 +67,7 @@ impl Files {
     /// `database` is the job store's own name, so that two deployments can share a container.
     pub fn new(place: Place, database: &str) -> Result<Self> {
         let objects: Arc<dyn ObjectStore> = match &place {
-            Place::Container(container) => container.objects.clone(),
+            Place::Container(container) => container.objects(),
             Place::Folder(folder) => {
                 Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true).with_automatic_cleanup(true))
             }
@@ -141,7 +145,7 @@ impl Files {
         if let Some(Ours::Upload) = self.recognise(path) { self.remove(path).await } else { Ok(()) }
     }
 
-    pub(crate) async fn remove_results(&self, seq: i64, id: &str) -> Result<()> {
+    pub async fn remove_results(&self, seq: i64, id: &str) -> Result<()> {
         let folder = parse(&format!("{}/results/{seq}-{id}", self.root))?;
         let files: Vec<_> = self.objects.list(Some(&folder)).try_collect().await?;
         for file in files {
@@ -150,9 +154,9 @@ impl Files {
         Ok(())
     }
 
-    pub(crate) async fn remove(&self, path: &str) -> Result<()> {
+    pub async fn remove(&self, path: &str) -> Result<()> {
         if let Place::Container(container) = &self.place {
-            return Ok(container.delete(parse(path)?.as_ref()).await?);
+            return container.delete(parse(path)?.as_ref()).await;
         }
         match self.objects.delete(&parse(path)?).await {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
@@ -161,7 +165,7 @@ impl Files {
     }
 
     /// The uploads and results that were written before `time`. Half-written ones of that age are removed on the way.
-    pub(crate) fn ours_before(&self, time: Time) -> BoxStream<'_, Result<(String, Ours)>> {
+    pub fn ours_before(&self, time: Time) -> BoxStream<'_, Result<(String, Ours)>> {
         let old = move |file: object_store::ObjectMeta| {
             let ours =
                 self.recognise(file.location.as_ref()).filter(|_| file.last_modified.timestamp_millis() < time.0);
@@ -238,18 +242,24 @@ fn parse(path: &str) -> Result<Path> {
 
 impl From<object_store::Error> for FileError {
     fn from(error: object_store::Error) -> Self {
-        Failure::within(&error).into()
+        Self::within(&error)
     }
 }
 
 impl From<std::io::Error> for FileError {
     fn from(error: std::io::Error) -> Self {
-        Failure::within(&error).into()
+        Self::within(&error)
     }
 }
 
-impl From<Failure> for FileError {
-    fn from(failure: Failure) -> Self {
-        Self::Unavailable(failure.to_string())
+impl FileError {
+    /// The error that a [`Container`] wrapped in `error`. Any other is an outage.
+    fn within(error: &(dyn Error + 'static)) -> Self {
+        // An I/O error leaves what it wraps out of the usual chain.
+        let mut causes = std::iter::successors(Some(error), |&error| {
+            let wrapped = error.downcast_ref().and_then(std::io::Error::get_ref);
+            wrapped.map(|wrapped| wrapped as _).or_else(|| error.source())
+        });
+        causes.find_map(|cause| cause.downcast_ref().cloned()).unwrap_or_else(|| Self::Unavailable(error.to_string()))
     }
 }

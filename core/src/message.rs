@@ -39,7 +39,7 @@ pub fn encode(id: &str, kind: &str, params: &str, traceparent: Option<&str>) -> 
 }
 
 /// A job's message before it is Base64. `params` is JSON; the rest need no escaping.
-pub(crate) fn json(id: &str, kind: &str, params: &str, traceparent: Option<&str>) -> Result<String, TooLarge> {
+pub fn json(id: &str, kind: &str, params: &str, traceparent: Option<&str>) -> Result<String, TooLarge> {
     let trace = traceparent.map(|parent| format!(r#","traceparent":"{parent}""#)).unwrap_or_default();
     let json = [r#"{"v":1,"id":""#, id, r#"","kind":""#, kind, r#"","params":"#, params, &trace, "}"].concat();
     if json.len() > MAX_JSON { Err(TooLarge(json.len())) } else { Ok(json) }

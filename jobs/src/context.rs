@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
-use reportq_shared::files::Files;
+use reportq_core::files::Files;
 use tokio::sync::Semaphore;
 
 use crate::JobError;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures::{FutureExt, future::BoxFuture};
-use reportq_shared::files::FileError;
+use reportq_core::files::FileError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reportq_shared::files::FileError;
+use reportq_core::files::FileError;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};

@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use reportq_report::{Error, Options};
-use reportq_shared::files::check_path;
+use reportq_core::files::check_path;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

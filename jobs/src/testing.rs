@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reportq_shared::files::{Files, Place};
+use reportq_core::files::{Files, Place};
 use tempfile::TempDir;
 
 use crate::{Context, State};

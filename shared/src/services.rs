@@ -89,7 +89,7 @@ pub(crate) async fn open_queues(storage: &Storage, account: &Account) -> Result<
 
 pub(crate) fn open_files(storage: &Storage, account: &Account, database: &str) -> Result<Files> {
     let place = match account.container.clone() {
-        Some(container) => Place::Container(container),
+        Some(container) => Place::Container(Arc::new(container)),
         None => Place::Folder(storage.files_folder()?),
     };
     Ok(Files::new(place, database)?)

@@ -11,10 +11,11 @@ use object_store::{
 };
 
 use super::{Cause, Failure, account::join, link::Link};
+use crate::files::{self, FileError};
 
 #[derive(Clone)]
 pub struct Container {
-    pub(crate) objects: Arc<dyn ObjectStore>,
+    objects: Arc<dyn ObjectStore>,
     pub(super) link: Link,
 }
 
@@ -45,16 +46,29 @@ impl Container {
         self.link.to_string()
     }
 
-    /// The library deletes only through Blob Batch, whose inner requests the link could not sign.
-    pub(crate) async fn delete(&self, path: &str) -> Result<(), Failure> {
-        self.unless_gone(Method::DELETE, path).await
-    }
-
     async fn unless_gone(&self, method: Method, path: &str) -> Result<(), Failure> {
         match self.link.ask(method, join(&self.link.url, path).as_str()).await {
             Err(failure) if failure.cause != Cause::Gone => Err(failure),
             _ => Ok(()),
         }
+    }
+}
+
+#[async_trait]
+impl files::Container for Container {
+    fn objects(&self) -> Arc<dyn ObjectStore> {
+        self.objects.clone()
+    }
+
+    /// The library deletes only through Blob Batch, whose inner requests the link could not sign.
+    async fn delete(&self, path: &str) -> Result<(), FileError> {
+        Ok(self.unless_gone(Method::DELETE, path).await?)
+    }
+}
+
+impl From<Failure> for FileError {
+    fn from(failure: Failure) -> Self {
+        Self::Unavailable(failure.to_string())
     }
 }
 
@@ -74,8 +88,8 @@ impl HttpService for Link {
                 Ok(response)
             }
             // The kind that the library tries again. Every blob request of ours is safe to repeat.
-            Cause::Outage => Err(HttpError::new(HttpErrorKind::Request, failure)),
-            _ => Err(HttpError::new(HttpErrorKind::Unknown, failure)),
+            Cause::Outage => Err(HttpError::new(HttpErrorKind::Request, FileError::from(failure))),
+            _ => Err(HttpError::new(HttpErrorKind::Unknown, FileError::from(failure))),
         })
     }
 }

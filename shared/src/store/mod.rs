@@ -3,21 +3,12 @@
 //! A job's path runs through `accept`, `outbox`, `claim` and `finish`, with `refusal` for a message that cannot
 //! claim its job. Each change of state is a write that is guarded by the state it expects.
 
-mod accept;
-mod actions;
-mod cause;
-mod claim;
+mod admin;
 mod coordination;
-mod expiry;
+mod dashboard;
 mod facts;
-mod finish;
-mod list;
-mod marks;
-mod outbox;
-mod overview;
+mod lifecycle;
 mod poison;
-mod refusal;
-mod workers;
 
 use std::{path::Path, sync::Arc};
 
@@ -32,6 +23,11 @@ pub use self::{
     overview::{Activity, Counts, PoisonGroup, Stats},
     refusal::Refusal,
     workers::{Heartbeat, Tally, Worker},
+};
+use self::{
+    admin::{actions, expiry},
+    dashboard::{list, overview, workers},
+    lifecycle::{accept, cause, claim, finish, outbox, refusal},
 };
 pub(crate) use self::{
     outbox::Owed,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Ending, Fate, Filter, Next, Removed, Result, Store, expiry, finish::end_attempts};
+use crate::store::{Ending, Fate, Filter, Next, Removed, Result, Store, expiry, finish::end_attempts};
 use crate::{
     Time,
     db::{Sql, Tx, sql},
@@ -91,12 +91,12 @@ impl Store {
 }
 
 /// A statement in which `{in}` tests for one of `seqs`.
-pub(super) fn each(statement: &str, seqs: &[i64]) -> Sql {
+pub(in crate::store) fn each(statement: &str, seqs: &[i64]) -> Sql {
     sql(statement.replace("{in}", "IN (SELECT chosen FROM batch)"))
         .batch("chosen BIGINT", seqs.iter().map(|seq| (seq,)))
 }
 
-pub(super) async fn record(tx: &mut Tx, jobs: &[i64], action: &str, who: &str) -> Result<()> {
+pub(in crate::store) async fn record(tx: &mut Tx, jobs: &[i64], action: &str, who: &str) -> Result<()> {
     let insert = each("INSERT INTO actions (job, action, who, at) SELECT chosen, $2, $3, {now} FROM batch", jobs);
     insert.bind(action).bind(who).run(tx).await.map(drop)
 }
@@ -114,7 +114,7 @@ async fn cancel(tx: &mut Tx, jobs: &[i64], running: impl Iterator<Item = (i64, i
 }
 
 /// A fresh budget and a new message. The attempts stay, and so does the fence.
-pub(super) async fn replay(tx: &mut Tx, jobs: &[i64], copies: Fate) -> Result<()> {
+pub(in crate::store) async fn replay(tx: &mut Tx, jobs: &[i64], copies: Fate) -> Result<()> {
     let update =
         "UPDATE jobs SET state = 'queued', spent = 0, losses = 0, resends = 0, due_at = {now}, send_at = {now},
                                   finished_at = NULL, error = NULL, cause = NULL WHERE seq {in}";

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Result, Store, actions::each};
+use crate::store::{Result, Store, actions::each};
 use crate::{
     Time,
     db::{Tx, sql},
@@ -21,7 +21,7 @@ pub struct Removed {
     pub input: Option<String>,
 }
 
-pub(super) async fn remove(tx: &mut Tx, jobs: &[i64]) -> Result<Vec<Removed>> {
+pub(in crate::store) async fn remove(tx: &mut Tx, jobs: &[i64]) -> Result<Vec<Removed>> {
     let bury = "INSERT INTO tombstones (name, until) SELECT id, {now} + $2 FROM jobs WHERE seq {in}
                 ON CONFLICT (name) DO UPDATE SET until = excluded.until";
     each(bury, jobs).bind(REMEMBERED).run(&mut *tx).await?;

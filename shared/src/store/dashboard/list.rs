@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, Store, actions::each};
+use crate::store::{Result, Store, actions::each};
 use crate::{
     Time,
     db::{Sql, sql},
@@ -13,7 +13,8 @@ use crate::{
 };
 
 /// Finds the running jobs through the index on kind and state.
-pub(super) const RUNNING: &str = "kind IN (SELECT kind FROM counts WHERE state = 'running') AND state = 'running'";
+pub(in crate::store) const RUNNING: &str =
+    "kind IN (SELECT kind FROM counts WHERE state = 'running') AND state = 'running'";
 
 const JOB: &str =
     "SELECT seq, id, kind, state, params, progress, created_at, due_at, finished_at, error, cause, result,
@@ -78,13 +79,13 @@ impl Store {
         Ok(query.first::<(i64,)>(&self.db.reader).await?.is_some())
     }
 
-    pub(super) async fn seqs_of(&self, ids: &[String]) -> Result<Vec<i64>> {
+    pub(in crate::store) async fn seqs_of(&self, ids: &[String]) -> Result<Vec<i64>> {
         let ids = ids.iter().filter(|id| crate::job::is_name(id)).map(|id| (id,));
         self.numbers(sql("SELECT seq FROM jobs WHERE id IN (SELECT id FROM batch)").batch("id TEXT", ids)).await
     }
 
     /// All that match `filter` and are in one of `states`, oldest first.
-    pub(super) async fn seqs_in(&self, filter: &Filter, states: &[State]) -> Result<Vec<i64>> {
+    pub(in crate::store) async fn seqs_in(&self, filter: &Filter, states: &[State]) -> Result<Vec<i64>> {
         let mut seqs = Vec::new();
         for &state in states.iter().filter(|&&state| filter.state.is_none_or(|wanted| wanted == state)) {
             seqs.extend(
@@ -118,7 +119,7 @@ impl Store {
         Ok(seqs)
     }
 
-    pub(super) async fn numbers(&self, query: Sql) -> Result<Vec<i64>> {
+    pub(in crate::store) async fn numbers(&self, query: Sql) -> Result<Vec<i64>> {
         Ok(query.all(&self.db.reader).await?.into_iter().map(|(number,)| number).collect())
     }
 
@@ -133,7 +134,13 @@ impl Store {
         {
             attempts.entry(job).or_default().push(Attempt { number, worker, started_at, finished_at, outcome, error });
         }
-        Ok(rows.into_iter().map(|row| (attempts.remove(&row.seq).unwrap_or_default(), row).into()).collect())
+        Ok(rows
+            .into_iter()
+            .map(|row| {
+                let attempts = attempts.remove(&row.seq).unwrap_or_default();
+                row.into_job(attempts)
+            })
+            .collect())
     }
 }
 
@@ -161,8 +168,9 @@ impl Filter {
     }
 }
 
-impl From<(Vec<Attempt>, Row)> for Job {
-    fn from((mut attempts, row): (Vec<Attempt>, Row)) -> Self {
+impl Row {
+    fn into_job(self, mut attempts: Vec<Attempt>) -> Job {
+        let row = self;
         // The attempts were read after the row, so they may be ahead of it.
         let running = row.state == State::Running;
         attempts.retain(|attempt| attempt.number < row.attempt || (attempt.number == row.attempt && !running));
@@ -176,7 +184,7 @@ impl From<(Vec<Attempt>, Row)> for Job {
                 error: None,
             });
         }
-        Self {
+        Job {
             seq: row.seq,
             id: row.id,
             kind: row.kind,

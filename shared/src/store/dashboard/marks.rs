@@ -1,7 +1,7 @@
 //! A cheap way to see that jobs have changed.
 
-use super::{Result, Store};
 use crate::db::sql;
+use crate::store::{Result, Store};
 
 impl Store {
     /// Each job's id, with a text that changes whenever its state, attempt or progress does.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, Store, workers::SILENCE};
+use crate::store::{Result, Store, workers::SILENCE};
 use crate::{Time, db::sql, job::State};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, Store, list::RUNNING};
+use crate::store::{Result, Store, list::RUNNING};
 use crate::{Time, db::sql};
 
 /// A worker that is silent for this long is shown as gone.
-pub(super) const SILENCE: Duration = Duration::from_secs(6);
+pub(in crate::store) const SILENCE: Duration = Duration::from_secs(6);
 
 /// Attempts since the last heartbeat.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

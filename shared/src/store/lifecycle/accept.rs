@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Result, Store};
+use crate::store::{Result, Store};
 use crate::{
     Time,
     db::{Db, sql},
@@ -34,7 +34,7 @@ pub enum Accepted {
     TooLarge(TooLarge),
 }
 
-pub(super) struct Row {
+pub(in crate::store) struct Row {
     id: String,
     kind: String,
     params: String,
@@ -109,7 +109,7 @@ impl Store {
 }
 
 /// A delayed job waits in the outbox and not on the queue, so the queue's limit of 7 days does not apply.
-pub(super) async fn insert(db: &Db, rows: &[Row]) -> Result<Vec<()>> {
+pub(in crate::store) async fn insert(db: &Db, rows: &[Row]) -> Result<Vec<()>> {
     let values =
         rows.iter().map(|Row { id, kind, params, created_at, run_at, owner, traceparent, input, fingerprint }| {
             (id, kind, params, created_at.0, run_at.map(|time| time.0), owner, traceparent, input, fingerprint)

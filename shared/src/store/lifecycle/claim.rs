@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Ending, Result, Store, finish};
+use crate::store::{Ending, Result, Store, finish};
 use crate::{
     Time,
     batch::Batcher,
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// After this many lost attempts in a row, a job runs alone in its worker.
-pub(super) const LOSSES_BEFORE_ALONE: i64 = 2;
+pub(in crate::store) const LOSSES_BEFORE_ALONE: i64 = 2;
 
 /// A message, as the job store needs to see it.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Delivery {
     }
 
     /// Only a message without an id needs its hash to find its job.
-    pub(super) fn hash(&self) -> Option<String> {
+    pub(in crate::store) fn hash(&self) -> Option<String> {
         self.message.as_ref().is_none_or(|message| message.id.is_none()).then(|| digest(&self.text))
     }
 }
@@ -67,7 +67,7 @@ pub struct Claim {
 }
 
 #[derive(Clone)]
-pub(super) struct Terms {
+pub(in crate::store) struct Terms {
     pub db: Db,
     worker: String,
     lease: Duration,
@@ -75,7 +75,7 @@ pub(super) struct Terms {
 
 /// The job store as one worker uses it.
 pub struct Claimant {
-    pub(super) store: Store,
+    pub(in crate::store) store: Store,
     claims: Batcher<Arc<Delivery>, Option<Claim>>,
     renewals: Batcher<(i64, i64, u32), bool>,
     endings: Batcher<Arc<Ending>, bool>,
@@ -166,7 +166,7 @@ impl Terms {
 }
 
 /// Gives a row to each outside producer's message, unless its job was deleted or it is back from the poison queue.
-pub(super) async fn adopt(tx: &mut Tx, deliveries: &[&Delivery]) -> Result<u64> {
+pub(in crate::store) async fn adopt(tx: &mut Tx, deliveries: &[&Delivery]) -> Result<u64> {
     let rows = deliveries.iter().map(|delivery| {
         let message = delivery.message.as_ref();
         let kind = message.map_or(UNDECODABLE, |message| &message.kind);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use super::{Result, cause::cause_of};
+use crate::store::{Result, cause::cause_of};
 use crate::{
     db::{Db, Tx, sql},
     digest,
@@ -32,7 +32,7 @@ pub enum Next {
     Cancel,
 }
 
-pub(super) async fn commit(db: &Db, endings: &[Arc<Ending>]) -> Result<Vec<bool>> {
+pub(in crate::store) async fn commit(db: &Db, endings: &[Arc<Ending>]) -> Result<Vec<bool>> {
     let mut tx = db.begin().await?;
     let applied = end_attempts(&mut tx, endings).await?;
     tx.commit().await?;
@@ -40,7 +40,7 @@ pub(super) async fn commit(db: &Db, endings: &[Arc<Ending>]) -> Result<Vec<bool>
 }
 
 /// Says of each ending whether its attempt still held the job.
-pub(super) async fn end_attempts(tx: &mut Tx, endings: &[Arc<Ending>]) -> Result<Vec<bool>> {
+pub(in crate::store) async fn end_attempts(tx: &mut Tx, endings: &[Arc<Ending>]) -> Result<Vec<bool>> {
     let rows = endings.iter().map(|ending| {
         let (state, result, delay) = match &ending.next {
             Next::Succeed(result) => (State::Succeeded, Some(result), None),
@@ -78,7 +78,7 @@ pub(super) async fn end_attempts(tx: &mut Tx, endings: &[Arc<Ending>]) -> Result
 }
 
 /// The copy is an outside producer's own text where there is one, even if a message of ours delivered the job.
-pub(super) async fn owe_poison_copy(tx: &mut Tx, job: i64, delivered: &str, error: &str) -> Result<()> {
+pub(in crate::store) async fn owe_poison_copy(tx: &mut Tx, job: i64, delivered: &str, error: &str) -> Result<()> {
     let row = sql("SELECT COALESCE(text, $2), params FROM jobs WHERE seq = $1").bind(job).bind(delivered);
     let Some((text, params)): Option<(String, String)> = row.first(&mut *tx).await? else { return Ok(()) };
     let hash = digest(&text);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Result, Store};
+use crate::store::{Result, Store};
 use crate::{Time, db::sql, message};
 
 #[derive(serde::Deserialize)]
@@ -63,7 +63,7 @@ impl Store {
         let query = format!(
             "SELECT seq, attempt FROM jobs WHERE state = 'queued' AND {overdue} UNION ALL
              SELECT seq, attempt FROM jobs WHERE {} AND {overdue} LIMIT $2",
-            super::list::RUNNING
+            crate::store::list::RUNNING
         );
         sql(query).bind(before).bind(limit).all(&self.db.reader).await
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{
+use crate::store::{
     Claimant, Delivery, Ending, Fate, Next, Result, actions, claim::LOSSES_BEFORE_ALONE, finish::end_attempts,
 };
 use crate::{
