@@ -18,7 +18,8 @@ pub struct Browser {
 
 impl Browser {
     pub async fn start() -> Option<Self> {
-        let chromium = tools::program(&["chromium", "chromium-browser", "google-chrome", "chrome"])?;
+        // On GitHub's Ubuntu runners only Chrome has a sandbox that works.
+        let chromium = tools::program(&["google-chrome", "chromium", "chromium-browser", "chrome"])?;
         let (port, profile) = (free_port(), tempfile::tempdir().unwrap());
         let mut driver = Process::start(Command::new(tools::program(&["chromedriver"])?).arg(format!("--port={port}")));
         driver.listening_on(port).await;

@@ -9,6 +9,7 @@ mod postgres;
 mod process;
 pub mod proxy;
 mod report;
+mod sign_in;
 pub mod tools;
 
 use std::time::{Duration, Instant};

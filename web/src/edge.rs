@@ -45,7 +45,7 @@ pub fn same_site_only(routes: Router, origin: &str) -> anyhow::Result<Routes> {
 }
 
 pub async fn handle(app: Arc<App>, routes: Routes, peer: IpAddr, request: Request<Incoming>) -> Response {
-    let (method, uri) = (request.method().clone(), request.uri().clone());
+    let (method, uri, headers) = (request.method().clone(), request.uri().clone(), request.headers().clone());
     // The query stays out of logs and traces: it may hold a sign-in code.
     let span = tracing::debug_span!(
         "request",
@@ -67,7 +67,7 @@ pub async fn handle(app: Arc<App>, routes: Routes, peer: IpAddr, request: Reques
             Err(refusal) => refusal.into_response(),
         };
         if response.status().as_u16() >= 400 {
-            response = error::present(response, &method, &uri).await;
+            response = error::present(response, &method, &uri, &headers).await;
             if may_be_unread {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }

@@ -2,8 +2,8 @@
 
 use axum::{
     Json,
-    http::{HeaderValue, Method, StatusCode, Uri, header::*},
-    response::{IntoResponse, Redirect, Response},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header::*},
+    response::{IntoResponse, Response},
 };
 use reportq_shared::{files::FileError, queue::QueueError, store::DbError};
 use serde::Serialize;
@@ -99,7 +99,7 @@ impl IntoResponse for Error {
 }
 
 /// Gives an error response its final form. One that a handler has already rendered keeps its body.
-pub async fn present(response: Response, method: &Method, uri: &Uri) -> Response {
+pub async fn present(response: Response, method: &Method, uri: &Uri, asked: &HeaderMap) -> Response {
     let (mut head, body) = response.into_parts();
     let status = head.status;
     match status {
@@ -116,13 +116,12 @@ pub async fn present(response: Response, method: &Method, uri: &Uri) -> Response
     let detail = if text.is_empty() { format!("{title}.").into() } else { String::from_utf8_lossy(&text) };
 
     let for_programs = matches!(uri.path().split('/').nth(1), Some("api" | "openapi.json" | "healthz" | "readyz"));
-    let shown = if for_programs {
+    let opened_in_browser = edge::text(asked, "sec-fetch-mode") == Some("navigate");
+    let shown = if for_programs && !opened_in_browser {
         let problem = Problem { r#type: "about:blank", title, status: status.as_u16(), detail: &detail };
         ([(CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response()
     } else if status == StatusCode::UNAUTHORIZED {
-        let next = uri.path_and_query().filter(|_| method.is_safe()).map_or("/", |path| path.as_str());
-        let next: String = url::form_urlencoded::byte_serialize(next.as_bytes()).collect();
-        return Redirect::to(&format!("/sign-in?next={next}")).into_response();
+        return auth::ask_to_sign_in(method, uri, asked).into_response();
     } else {
         pages::error_page(status, &detail)
     };

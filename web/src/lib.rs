@@ -9,6 +9,7 @@ mod error;
 mod pages;
 mod report;
 mod server;
+mod snapshots;
 mod submit;
 mod upload;
 
@@ -45,7 +46,7 @@ pub async fn run(
     registry: Registry,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
-    let gate = auth::Gate::new(&settings)?;
+    let gate = auth::Gate::new(&settings, &services.store).await?;
     let address = settings.web.listen;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener =

@@ -20,6 +20,7 @@ async fn the_printed_link_signs_in_once_and_the_token_is_kept_private() {
     let web = app.web().await;
     let printed = || web.log().split_whitespace().find(|word| word.contains("/sign-in?code=")).map(String::from);
     let link = until("the link", async || printed()).await;
+    assert!(cookies(&expect(app.http.head(&link), 200).await).is_empty(), "a link checker does not use it up");
     let session = cookies(&expect(app.http.get(&link), 303).await).join("; ");
     expect(stats(&app, &session), 200).await;
     assert!(cookies(&expect(app.http.get(&link), 401).await).is_empty());
@@ -36,6 +37,33 @@ async fn the_printed_link_signs_in_once_and_the_token_is_kept_private() {
     let _restarted = app.web().await;
     expect(stats(&app, &session), 200).await;
     expect(stats(&app, "").bearer_auth(token), 200).await;
+}
+
+#[tokio::test]
+async fn where_the_token_was_given_only_a_terminal_gets_the_link() {
+    let mut app = App::embedded().await;
+    for format in ["json", "text"] {
+        app.set("REPORTQ_LOG_FORMAT", format);
+        let web = app.web().await;
+        web.logs(&app.url("")).await;
+        assert!(!web.log().contains("code="), "{}", web.log());
+    }
+    #[cfg(unix)]
+    if let Some(python) = reportq_testkit::tools::program(&["python3"]) {
+        // Web ends when its terminal does.
+        let mut terminal = std::process::Command::new(python);
+        terminal.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"]).arg(app.command(&[]).get_program());
+        Process::start(terminal.arg("web").envs(&app.env)).logs("/sign-in?code=").await;
+    }
+}
+
+#[tokio::test]
+async fn the_token_alone_does_not_open_a_cookie() {
+    let (ours, same_token) = (App::embedded().await, App::embedded().await);
+    let _webs = (ours.web().await, same_token.web().await);
+    let session = cookies(&expect(sign_in(&ours, "/"), 303).await).join("; ");
+    expect(stats(&ours, &session), 200).await;
+    expect(stats(&same_token, &session), 401).await;
 }
 
 #[tokio::test]

@@ -1,23 +1,12 @@
 //! Signing in through a real OpenID Connect provider.
 
-use std::process::Command;
-
-use reportq_testkit::{Browser, Process, free_port, tools};
+use reportq_testkit::{Browser, Process};
 
 use super::*;
 
-const SECRET: &str = "secret-at-the-provider";
-
 /// Starts a provider, and sets `app` to use it.
 pub async fn start(app: &mut App) -> Option<Process> {
-    let (modules, port) = (tools::npm("oidc-provider@8.8.1")?, free_port());
-    let mut node = Command::new(tools::program(&["node"])?);
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/api/provider.mjs")).arg(modules);
-    let mut provider = Process::start(node.args([&port.to_string(), &app.url("/sign-in/callback"), SECRET]));
-    provider.listening_on(port).await;
-    app.set("REPORTQ_OIDC_ISSUER", format!("http://localhost:{port}"));
-    app.set("REPORTQ_OIDC_CLIENT_ID", "reportq").set("REPORTQ_OIDC_CLIENT_SECRET", SECRET);
-    Some(provider)
+    app.provider().await
 }
 
 /// Follows a sign-in as far as the provider's redirect back, and gives that address and the cookies so far.
@@ -75,13 +64,55 @@ async fn a_callback_works_once_in_its_own_browser_for_someone_with_a_role() {
     let ((callback, jar), (roleless, other_jar)) = (visit(&app, "ada viewer").await, visit(&app, "bob staff").await);
     expect(back(&callback, ""), 400).await;
     expect(back(&callback, &other_jar), 400).await;
+    expect(app.http.head(&callback).header("cookie", &jar), 200).await;
     expect(back(&callback, &jar), 303).await;
     expect(back(&callback, &jar), 403).await;
     assert!(expect(back(&roleless, &other_jar), 403).await.text().await.unwrap().contains("bob has no role"));
 
     let both = session(&app, "cy viewer submitter").await;
     accepted(app.http.post(app.url("/api/jobs")).header("cookie", &both).json(&probe())).await;
+    let (callback, jar) = visit(&app, "denied").await;
+    assert!(expect(back(&callback, &jar), 403).await.text().await.unwrap().contains("locked until Monday"));
+
+    let (callback, jar) = visit(&app, "ada viewer").await;
     provider.kill();
-    expect(app.http.get(app.url("/sign-in/oidc")), 503).await;
+    expect(back(&callback, &jar), 503).await;
     expect(back(&app.url("/api/stats"), &both), 200).await;
+}
+
+#[tokio::test]
+async fn strangers_cannot_make_web_call_the_provider_again_and_again() {
+    let mut app = App::embedded().await;
+    let Some(provider) = start(&mut app).await else { return };
+    let _web = app.web().await;
+    for _ in 0..20 {
+        expect(app.http.get(app.url("/sign-in/oidc")), 303).await;
+    }
+    assert_eq!(provider.log().matches("/.well-known/openid-configuration").count(), 1);
+}
+
+async fn is_let_in(app: &App, login: &str) -> bool {
+    let stats = app.http.get(app.url("/api/stats")).header("cookie", session(app, login).await);
+    stats.send().await.unwrap().status() == 200
+}
+
+#[tokio::test]
+async fn the_roles_claim_may_be_nested() {
+    let mut app = App::embedded().await;
+    let Some(_provider) = start(&mut app).await else { return };
+    app.set("REPORTQ_OIDC_ROLES_CLAIM", "resource_access.reports.example.roles");
+    let _web = app.web().await;
+    assert!(is_let_in(&app, "ada viewer").await);
+    assert!(!is_let_in(&app, "bob staff").await);
+}
+
+#[tokio::test]
+async fn a_token_with_a_second_audience_counts_if_it_was_issued_to_us() {
+    let mut app = App::embedded().await;
+    let Some(_provider) = start(&mut app).await else { return };
+    let _web = app.web().await;
+    assert!(is_let_in(&app, "ada viewer aud=billing azp=reportq").await);
+    for claims in ["aud=billing", "aud=billing azp=billing", "azp=billing"] {
+        assert!(!is_let_in(&app, &format!("ada viewer {claims}")).await, "{claims}");
+    }
 }

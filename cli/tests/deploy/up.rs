@@ -5,7 +5,7 @@ use serde_json::json;
 
 async fn up(app: &App) -> Process {
     let up = Process::start(&mut app.command(&[]));
-    up.logs("/sign-in?code=").await;
+    up.logs("ReportQ is ready").await;
     up
 }
 

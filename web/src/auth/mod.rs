@@ -14,9 +14,10 @@ use axum::{
 use reportq_shared::{
     Settings,
     job::{Job, is_name},
+    store::Store,
 };
 use serde::{Deserialize, Serialize};
-pub use sign_in::{announce, routes};
+pub use sign_in::{announce, ask_to_sign_in, routes};
 pub use token::LOCKOUT;
 use utoipa::ToSchema;
 
@@ -98,12 +99,17 @@ impl FromRequestParts<Arc<App>> for User {
 /// The secrets that let a caller in.
 pub struct Gate {
     token: token::Token,
-    seals: seal::Seals,
+    pub seals: seal::Seals,
+    provider: oidc::Provider,
 }
 
 impl Gate {
-    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+    pub async fn new(settings: &Settings, store: &Store) -> anyhow::Result<Self> {
         let token = settings.web.token_or(&token::generate(), &settings.storage)?;
-        Ok(Self { token: token::Token::new(&token), seals: seal::Seals::new(&token) })
+        Ok(Self {
+            token: token::Token::new(&token),
+            seals: seal::Seals::load(&token, store).await?,
+            provider: Default::default(),
+        })
     }
 }

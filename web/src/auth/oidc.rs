@@ -1,36 +1,51 @@
 //! Sign-in through an OpenID Connect provider: the authorization code flow with PKCE.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use axum::{
     extract::{Query, State},
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, Method, StatusCode},
     response::{IntoResponse, Redirect, Response},
 };
+use axum_extra::extract::CookieJar;
+use futures::TryFutureExt;
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest,
     HttpResponse, IdToken, IssuerUrl, Nonce, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
     core::{
-        CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
+        CoreAuthPrompt, CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
         CoreJwsSigningAlgorithm, CoreProviderMetadata,
     },
 };
+use reportq_shared::digest;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use subtle::ConstantTimeEq;
 
 use super::{
     Role, User,
-    seal::{cookie, set_cookie},
+    seal::{cookie, remove_cookie, set_cookie},
     sign_in::{self, SignIn},
 };
-use crate::{App, Error};
+use crate::{App, Error, snapshots::Snapshots};
 
 pub const CALLBACK: &str = "/sign-in/callback";
 const PENDING: &str = "reportq_sign_in";
 const PENDING_TERM: Duration = Duration::from_secs(15 * 60);
+const ASK_WHO: &str = "reportq_ask_who";
+/// The longest that browsers keep a cookie.
+const ASK_WHO_TERM: Duration = Duration::from_hours(400 * 24);
+
+/// The provider's addresses and keys, as last read.
+pub struct Provider(Snapshots<(), CoreProviderMetadata>);
+
+impl Default for Provider {
+    fn default() -> Self {
+        Self(Snapshots::new(Duration::from_mins(10)))
+    }
+}
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
@@ -44,6 +59,16 @@ struct Pending {
     next: String,
 }
 
+/// Each sign-in has a cookie of its own, so that two tabs can be at it at once.
+fn pending_cookie(state: &str) -> String {
+    format!("{PENDING}_{}", &digest(state)[..12])
+}
+
+/// The provider's own session outlives ours, and would let the next person in as the last. This cookie has it ask.
+pub fn ask_who_next(app: &App, headers: &HeaderMap) -> Option<CookieJar> {
+    app.settings.web.oidc.issuer.is_some().then(|| set_cookie(app, headers, ASK_WHO, "yes".into(), ASK_WHO_TERM))
+}
+
 pub async fn begin(
     State(app): State<Arc<App>>,
     headers: HeaderMap,
@@ -51,14 +76,18 @@ pub async fn begin(
 ) -> Result<Response, Error> {
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
     let scopes = app.settings.web.oidc.scopes.split_whitespace().map(|scope| Scope::new(scope.into()));
-    let (url, state, nonce) = discover(&app)
-        .await?
+    let client = client(&app, true).await?;
+    let mut request = client
         .authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random)
         .add_scopes(scopes)
-        .set_pkce_challenge(challenge)
-        .url();
+        .set_pkce_challenge(challenge);
+    if cookie(&headers, ASK_WHO).is_some() {
+        request = request.add_prompt(CoreAuthPrompt::Login);
+    }
+    let (url, state, nonce) = request.url();
+    let name = pending_cookie(state.secret());
     let pending = app.gate.seals.seal(PENDING, &Pending { state, nonce, verifier, next: form.next }, PENDING_TERM);
-    Ok((set_cookie(&app, &headers, PENDING, pending, PENDING_TERM), Redirect::to(url.as_str())).into_response())
+    Ok((set_cookie(&app, &headers, &name, pending, PENDING_TERM), Redirect::to(url.as_str())).into_response())
 }
 
 #[derive(Deserialize)]
@@ -67,34 +96,52 @@ pub struct Callback {
     state: String,
     code: Option<AuthorizationCode>,
     error: Option<String>,
+    error_description: Option<String>,
 }
 
-pub async fn finish(State(app): State<Arc<App>>, headers: HeaderMap, Query(callback): Query<Callback>) -> Response {
-    let pending = cookie(&headers, PENDING).and_then(|sealed| app.gate.seals.open::<Pending>(PENDING, &sealed));
+pub async fn finish(
+    State(app): State<Arc<App>>,
+    method: Method,
+    headers: HeaderMap,
+    Query(callback): Query<Callback>,
+) -> Response {
+    if method == Method::HEAD {
+        return StatusCode::OK.into_response();
+    }
+    let name = pending_cookie(&callback.state);
+    let pending = cookie(&headers, &name).and_then(|sealed| app.gate.seals.open::<Pending>(PENDING, &sealed));
     let ours = |(pending, _): &(Pending, _)| pending.state.secret().as_bytes().ct_eq(callback.state.as_bytes()).into();
     let Some((pending, _)) = pending.filter(ours) else {
         let detail = "This sign-in has expired, or began in another browser. Sign in again.";
         return sign_in::page(&app, "/", Some(Error::new(StatusCode::BAD_REQUEST, detail)));
     };
-    let next = pending.next.clone();
-    let answer = match identify(&app, callback, pending).await {
-        Ok(user) => sign_in::begin(&app, &headers, &user, &next),
-        Err(refusal) => sign_in::page(&app, &next, Some(refusal)),
-    };
-    (set_cookie(&app, &headers, PENDING, String::new(), Duration::ZERO), answer).into_response()
+    let (next, finished) = (pending.next.clone(), remove_cookie(&app, &headers, &name));
+    match identify(&app, callback, pending).await {
+        Ok(user) => {
+            let asked = cookie(&headers, ASK_WHO).map(|_| remove_cookie(&app, &headers, ASK_WHO));
+            (finished, asked, sign_in::begin(&app, &headers, &user, &next)).into_response()
+        }
+        // Another account may do better.
+        Err(refusal) => {
+            (finished, ask_who_next(&app, &headers), sign_in::page(&app, &next, Some(refusal))).into_response()
+        }
+    }
 }
 
 async fn identify(app: &App, callback: Callback, pending: Pending) -> Result<User, Error> {
-    let refused = || Error::forbidden(format!("The provider refused: {}.", callback.error.unwrap_or_default()));
-    let code = callback.code.ok_or_else(refused)?;
-    let (subject, name, claims) = redeem(discover(app).await?, code, pending).await.map_err(|error| {
+    let Some(code) = callback.code else {
+        let why: Vec<String> = [callback.error, callback.error_description].into_iter().flatten().collect();
+        return Err(Error::forbidden(format!("The provider refused: {}.", why.join(": ").trim_end_matches('.'))));
+    };
+    let (subject, name, claims) = redeem(client(app, false).await?, code, pending).await.map_err(|error| {
         tracing::warn!(cause = ?format!("{error:#}"), "a sign-in failed");
         Error::forbidden("The provider did not confirm the sign-in. ReportQ's log says why.")
     })?;
-    let claim = &app.settings.web.oidc.roles_claim;
-    let roles = claims.others.get(claim).map(roles).unwrap_or_default();
+    let roles = find(&claims.others, &app.settings.web.oidc.roles_claim).map(roles).unwrap_or_default();
     let Some(&role) = roles.iter().max() else {
-        return Err(Error::forbidden(format!("{name} has no role here. Ask for submitter, viewer or operator.")));
+        return Err(Error::forbidden(format!(
+            "{name} has no role here. Ask for submitter, viewer or operator, or sign in with another account."
+        )));
     };
     Ok(User { name, role, submits: roles.iter().any(|role| *role != Role::Viewer), subject: Some(subject) })
 }
@@ -102,7 +149,7 @@ async fn identify(app: &App, callback: Callback, pending: Pending) -> Result<Use
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Claims {
     #[serde(flatten)]
-    others: HashMap<String, Value>,
+    others: Map<String, Value>,
 }
 
 impl openidconnect::AdditionalClaims for Claims {}
@@ -112,10 +159,29 @@ async fn redeem(client: Client, code: AuthorizationCode, pending: Pending) -> Re
     let tokens = client.exchange_code(code)?.set_pkce_verifier(pending.verifier).request_async(&fetch).await?;
     let token: IdToken<Claims, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm> =
         tokens.id_token().context("the answer has no ID token")?.to_string().parse()?;
-    let claims = token.claims(&client.id_token_verifier(), &pending.nonce)?;
-    let name = claims.preferred_username().map(|name| name.as_str()).or(claims.email().map(|email| email.as_str()));
+    // OpenID Connect Core, 3.1.3.7: a token must name us, and any other audience must be trusted. It is when the
+    // provider says, in `azp`, that it issued the token to us. The library leaves `azp` to its caller.
+    let claims = token.claims(&client.id_token_verifier().set_other_audience_verifier_fn(|_| true), &pending.nonce)?;
+    match claims.authorized_party() {
+        Some(party) => ensure!(party == client.client_id(), "the ID token was issued to {party:?}"),
+        None => ensure!(claims.audiences().len() == 1, "the ID token has several audiences and no azp claim"),
+    }
+    let names = [
+        claims.preferred_username().map(|name| name.as_str()),
+        claims.email().map(|email| email.as_str()),
+        claims.name().and_then(|name| name.get(None)).map(|name| name.as_str()),
+    ];
     let subject = claims.subject().as_str();
-    Ok((subject.into(), name.unwrap_or(subject).into(), claims.additional_claims().clone()))
+    let name = names.into_iter().flatten().next().unwrap_or(subject);
+    Ok((subject.into(), name.into(), claims.additional_claims().clone()))
+}
+
+/// The claim at a `path` such as `realm_access.roles`. A claim's own name may hold dots too, as a URL does.
+fn find<'a>(claims: &'a Map<String, Value>, path: &str) -> Option<&'a Value> {
+    let inside = |(name, claim): (&String, &'a Value)| {
+        find(claim.as_object()?, path.strip_prefix(name.as_str())?.strip_prefix('.')?)
+    };
+    claims.get(path).or_else(|| claims.iter().find_map(inside))
 }
 
 /// Those of our roles that a claim lists or is, in any case.
@@ -124,19 +190,20 @@ fn roles(claim: &Value) -> Vec<Role> {
     words.filter_map(|word| serde_json::from_value(word.to_lowercase().into()).ok()).collect()
 }
 
-/// Asked at each sign-in, so that rotated keys need no restart and a provider that is down does not stop the start.
-async fn discover(app: &App) -> Result<Client, Error> {
+/// Anyone can begin a sign-in, so that may `reuse` what the provider last said. Finishing one asks again, so that
+/// rotated keys work at once. Nothing is asked at the start, which a provider that is down must not stop.
+async fn client(app: &App, reuse: bool) -> Result<Client, Error> {
     let settings = &app.settings.web.oidc;
     let (issuer, id) = (settings.issuer.clone(), settings.client_id.clone());
     let (issuer, id) =
         issuer.zip(id).ok_or_else(|| Error::not_found("No provider is set: see REPORTQ_OIDC_ISSUER."))?;
-    let client = async {
-        let provider = CoreProviderMetadata::discover_async(IssuerUrl::new(issuer)?, &fetch).await?;
-        let secret = settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().into()));
-        let back = RedirectUrl::new(app.settings.web.url() + CALLBACK)?;
-        anyhow::Ok(CoreClient::from_provider_metadata(provider, ClientId::new(id), secret).set_redirect_uri(back))
-    };
-    client.await.map_err(|error| Error::unavailable("sign-in provider", format!("REPORTQ_OIDC_ISSUER: {error:#}")))
+    let unavailable =
+        |error: anyhow::Error| Error::unavailable("sign-in provider", format!("REPORTQ_OIDC_ISSUER: {error:#}"));
+    let discover = async { Ok(CoreProviderMetadata::discover_async(IssuerUrl::new(issuer)?, &fetch).await?) };
+    let provider = app.gate.provider.0.get((), reuse, discover.map_err(unavailable)).await?;
+    let secret = settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().into()));
+    let back = RedirectUrl::new(app.settings.web.url() + CALLBACK).map_err(|error| unavailable(error.into()))?;
+    Ok(CoreClient::from_provider_metadata((*provider).clone(), ClientId::new(id), secret).set_redirect_uri(back))
 }
 
 /// Follows no redirect, which could carry the client's secret elsewhere.

@@ -1,6 +1,7 @@
 //! Values that a browser keeps for us and can neither read nor change: sessions, sign-in codes and sign-ins under way.
 //!
-//! The key derives from the operator's token, so every web process opens them, and a new token ends them all.
+//! The key derives from the operator's token, so a new token ends them all, and from a random secret in the database,
+//! so a cookie is no help in guessing a weak token. Every web process has both.
 
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use base64::{
     prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
 };
 use cookie::{Cookie, Key, SameSite};
-use reportq_shared::Time;
+use reportq_shared::{Time, store::Store};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha512};
@@ -21,8 +22,12 @@ use crate::{App, edge};
 pub struct Seals(Key);
 
 impl Seals {
-    pub fn new(token: &SecretString) -> Self {
-        Self(Key::from(&Sha512::new_with_prefix("reportq seals ").chain_update(token.expose_secret()).finalize()))
+    pub async fn load(token: &SecretString, store: &Store) -> anyhow::Result<Self> {
+        Ok(Self::new(token, &store.fact_or("cookie secret", &super::token::generate()).await?))
+    }
+
+    fn new(token: &SecretString, secret: &str) -> Self {
+        Self(Key::from(&Sha512::new_with_prefix(secret).chain_update(token.expose_secret()).finalize()))
     }
 
     /// Text that is safe in a URL, and that opens for `term` and for this `purpose` alone.
@@ -48,10 +53,10 @@ pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
     CookieJar::from_headers(headers).get(name).map(|cookie| cookie.value().to_owned())
 }
 
-/// Sets a cookie in the answer to a request with these `headers`. A zero `term` removes it.
-pub fn set_cookie(app: &App, headers: &HeaderMap, name: &'static str, value: String, term: Duration) -> CookieJar {
+/// Sets a cookie in the answer to a request with these `headers`.
+pub fn set_cookie(app: &App, headers: &HeaderMap, name: &str, value: String, term: Duration) -> CookieJar {
     let proxied = edge::text(headers, "x-forwarded-proto").is_some_and(|scheme| scheme.starts_with("https"));
-    let cookie = Cookie::build((name, value))
+    let cookie = Cookie::build((name.to_owned(), value))
         .path("/")
         .http_only(true)
         // Under `Strict`, a link to a job from a chat or an e-mail would arrive signed out.
@@ -61,13 +66,17 @@ pub fn set_cookie(app: &App, headers: &HeaderMap, name: &'static str, value: Str
     CookieJar::new().add(cookie)
 }
 
+pub fn remove_cookie(app: &App, headers: &HeaderMap, name: &str) -> CookieJar {
+    set_cookie(app, headers, name, String::new(), Duration::ZERO)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_seal_opens_only_for_its_purpose_its_key_and_its_term() {
-        let (ours, theirs) = (Seals::new(&"ours".into()), Seals::new(&"theirs".into()));
+        let (ours, theirs) = (Seals::new(&"ours".into(), "secret"), Seals::new(&"theirs".into(), "secret"));
         let sealed = ours.seal("code", &7, Duration::from_secs(600));
         assert_eq!(ours.open("code", &sealed).map(|(value, _)| value), Some(7));
         assert_eq!(ours.open::<u8>("session", &sealed), None);

@@ -1,11 +1,11 @@
 //! A browser's session: begun by the printed link, the token or the provider, and ended by signing out.
 
-use std::{sync::Arc, time::Duration};
+use std::{io::IsTerminal, sync::Arc, time::Duration};
 
 use axum::{
     Form, Router,
     extract::{Query, State},
-    http::{HeaderMap, StatusCode, request::Parts},
+    http::{HeaderMap, Method, StatusCode, Uri, header::REFERER, request::Parts},
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
@@ -14,9 +14,9 @@ use serde::Deserialize;
 
 use super::{
     User, oidc,
-    seal::{cookie, set_cookie},
+    seal::{cookie, remove_cookie, set_cookie},
 };
-use crate::{App, Error, pages};
+use crate::{App, Error, edge, pages};
 
 const SESSION: &str = "reportq_session";
 const CODE: &str = "code";
@@ -30,16 +30,28 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/sign-out", post(sign_out))
 }
 
-/// Prints where to sign in. With a provider the link has no code, so that reading the log makes nobody an operator.
+/// Prints where to sign in. A link with a code makes its reader an operator, so it is kept from a deployment's logs:
+/// there is none with a provider, and where the token was given it goes only to a terminal.
 pub fn announce(app: &App) {
-    let mut link = app.settings.web.url();
-    if app.settings.web.oidc.issuer.is_none() {
+    let (web, format) = (&app.settings.web, app.settings.watching.log_format);
+    let to_terminal = matches!(format, LogFormat::Text) && std::io::stdout().is_terminal();
+    let mut link = web.url();
+    if web.oidc.issuer.is_none() && (web.token.is_none() || to_terminal) {
         link += &format!("/sign-in?code={}", app.gate.seals.seal(CODE, &(), CODE_TERM));
     }
-    match app.settings.watching.log_format {
+    match format {
         LogFormat::Text => println!("\nReportQ is ready. Open this link to sign in:\n\n    {link}\n"),
         LogFormat::Json => tracing::info!(link, "ready"),
     }
+}
+
+/// The answer to a browser that has no session. Signing in leads back to the page that it asked for, or whose form it sent.
+pub fn ask_to_sign_in(method: &Method, uri: &Uri, headers: &HeaderMap) -> Redirect {
+    let sender = || edge::text(headers, REFERER)?.parse::<Uri>().ok();
+    let (page, why) = if method.is_safe() { (Some(uri.clone()), "") } else { (sender(), "&unsent") };
+    let next = page.as_ref().and_then(Uri::path_and_query).map_or("/", |path| path.as_str());
+    let next: String = url::form_urlencoded::byte_serialize(next.as_bytes()).collect();
+    Redirect::to(&format!("/sign-in?next={next}{why}"))
 }
 
 #[derive(Deserialize)]
@@ -49,15 +61,21 @@ pub(super) struct SignIn {
     token: String,
     #[serde(default)]
     pub next: String,
+    /// Set when a form was sent without a session.
+    unsent: Option<String>,
 }
 
-/// Without a code, this is the sign-in page.
+/// Without a code, this is the sign-in page. A `HEAD`, which link checkers send, leaves the code unused.
 async fn by_link(
     State(app): State<Arc<App>>,
+    method: Method,
     headers: HeaderMap,
     Query(form): Query<SignIn>,
 ) -> Result<Response, Error> {
-    let Some(code) = &form.code else { return Ok(page(&app, &form.next, None)) };
+    let Some(code) = form.code.as_ref().filter(|_| method == Method::GET) else {
+        let detail = "Your session had ended, so nothing was done. Sign in, and then try again.";
+        return Ok(page(&app, &form.next, form.unsent.map(|_| Error::new(StatusCode::OK, detail))));
+    };
     if app.gate.seals.open::<()>(CODE, code).is_some() && app.services.store.bury(&tombstone(code), CODE_TERM).await? {
         return Ok(begin(&app, &headers, &User::with_token(), &form.next));
     }
@@ -82,7 +100,8 @@ async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
     {
         app.services.store.bury(&tombstone(&sealed), left + CODE_TERM).await?;
     }
-    Ok((set_cookie(&app, &headers, SESSION, String::new(), Duration::ZERO), Redirect::to("/sign-in")).into_response())
+    let cookies = (remove_cookie(&app, &headers, SESSION), oidc::ask_who_next(&app, &headers));
+    Ok((cookies, Redirect::to("/sign-in?signed-out")).into_response())
 }
 
 pub(super) fn begin(app: &App, headers: &HeaderMap, user: &User, next: &str) -> Response {

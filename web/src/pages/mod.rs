@@ -13,7 +13,6 @@ mod poison;
 mod probes;
 mod queues;
 pub mod show;
-mod snapshots;
 mod workers;
 
 use std::{sync::Arc, time::Duration};
@@ -31,8 +30,8 @@ use reportq_shared::{
     store::{ActionTaken, Activity, Filter, Page, PoisonGroup, Stats, Worker},
 };
 
-use self::{marks::Marks, snapshots::Snapshots};
-use crate::App;
+use self::marks::Marks;
+use crate::{App, snapshots::Snapshots};
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()

@@ -14,6 +14,8 @@ use crate::Error;
 /// A slow read is kept this many times as long as it took, so an open search cannot hog the database.
 const REST: u32 = 10;
 const LONGEST: Duration = Duration::from_secs(15);
+/// How soon a read that failed is tried again.
+const AFTER_ERROR: Duration = Duration::from_secs(1);
 
 pub struct Snapshots<K, T> {
     term: Duration,
@@ -46,8 +48,8 @@ impl<K: Eq + Hash, T> Snapshots<K, T> {
         let take = async {
             let began = Instant::now();
             let value = read.await.map(Arc::new).map_err(Error::from);
-            let rest = if value.is_ok() { (began.elapsed() * REST).min(LONGEST) } else { Duration::ZERO };
-            Snapshot { value, until: began + self.term.max(rest) }
+            let rest = (began.elapsed() * REST).min(LONGEST);
+            Snapshot { until: began + if value.is_ok() { self.term.max(rest) } else { AFTER_ERROR }, value }
         };
         cell.get_or_init(|| take).await.value.clone()
     }
