@@ -4,6 +4,6 @@ import globals from "globals";
 export default [
   { ignores: ["target", "**/vendor", "**/*.min.js"] },
   js.configs.recommended,
-  { files: ["web/**"], languageOptions: { globals: globals.browser } },
-  { ignores: ["web/**"], languageOptions: { globals: globals.node } },
+  { files: ["web/**", "cli/src/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["web/**", "cli/src/**"], languageOptions: { globals: globals.node } },
 ];

@@ -20,7 +20,6 @@ jobs:
         with: { node-version: 20 }
       - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
-      - run: bash .ci/run removal
       # Apart from .ci/run, because it fetches the RustSec database and can fail with no change here.
       - run: target/ci/bin/cargo-deny --locked check --config .ci/deny.toml advisories
 

@@ -3,10 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use reportq_shared::{
-    Settings,
-    doctor::{Process, Verdict, examine},
-};
+use reportq_shared::doctor::{Process, SignIn, Verdict, examine};
+
+use crate::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +21,9 @@ pub struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(args: &Args) -> Result<ExitCode> {
-    let findings = examine(&args.settings, args.role, args.adopt).await;
+    let Settings { shared, web, .. } = &args.settings;
+    let sign_in = SignIn { has_token: web.token.is_some(), issuer: web.oidc.issuer.as_deref() };
+    let findings = examine(shared, sign_in, args.role, args.adopt).await;
     for finding in &findings {
         let verdict = match finding.verdict {
             Verdict::Fine => "ok",

@@ -6,9 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use reportq_shared::{Settings, shutdown};
+use reportq_shared::runtime::shutdown;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
+
+use crate::Settings;
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(settings: &Settings) -> Result<ExitCode> {
@@ -28,7 +30,7 @@ pub async fn run(settings: &Settings) -> Result<ExitCode> {
 
 async fn keep_a_worker(settings: &Settings, stop: &CancellationToken) -> Result<ExitStatus> {
     // Two processes cannot share the metrics address, so the worker takes the next port.
-    let metrics = settings.watching.metrics_listen.map(|mut address| {
+    let metrics = settings.shared.watching.metrics_listen.map(|mut address| {
         address.set_port(address.port().wrapping_add(1));
         format!("--metrics-listen={address}")
     });

@@ -22,5 +22,4 @@ macro_rules! kinds {
 
 kinds! {
     probe::Probe,
-    report::Report,
 }

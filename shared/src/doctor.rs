@@ -11,8 +11,8 @@ use crate::{
     azure::{Account, AzureQueue, Cause, Operation},
     files::{FileError, Files},
     redact::redact,
+    runtime::settings::Storage,
     services::{open_files, open_queues, open_store},
-    settings::{Storage, Web},
     sharing::{self, Change, Homes},
     store::Store,
 };
@@ -38,8 +38,14 @@ pub struct Finding {
     pub text: String,
 }
 
+/// What the doctor needs of web's settings.
+pub struct SignIn<'a> {
+    pub has_token: bool,
+    pub issuer: Option<&'a str>,
+}
+
 /// With a `role`, tries only what that process needs. `adopt` makes the database accept this queue and these files.
-pub async fn examine(settings: &Settings, role: Option<Process>, adopt: bool) -> Vec<Finding> {
+pub async fn examine(settings: &Settings, sign_in: SignIn<'_>, role: Option<Process>, adopt: bool) -> Vec<Finding> {
     let storage = &settings.storage;
     let mut doctor = Doctor { storage, role, findings: Vec::new() };
     let store = doctor.database().await;
@@ -52,7 +58,7 @@ pub async fn examine(settings: &Settings, role: Option<Process>, adopt: bool) ->
         }
     }
     if role != Some(Process::Worker) {
-        doctor.sign_in(&settings.web).await;
+        doctor.sign_in(sign_in).await;
     }
     doctor.findings
 }
@@ -147,12 +153,12 @@ impl Doctor<'_> {
         }
     }
 
-    async fn sign_in(&mut self, web: &Web) {
-        if self.storage.is_postgres() && web.token.is_none() {
+    async fn sign_in(&mut self, web: SignIn<'_>) {
+        if self.storage.is_postgres() && !web.has_token {
             let verdict = if self.role == Some(Process::Web) { Verdict::Fault } else { Verdict::Note };
             self.find(verdict, "sign-in", "with PostgreSQL, web needs REPORTQ_TOKEN, the same on every web");
         }
-        if let Some(issuer) = &web.oidc.issuer
+        if let Some(issuer) = web.issuer
             && self.unless_fault("sign-in", try_provider(issuer).await.context("check REPORTQ_OIDC_ISSUER")).is_some()
         {
             self.find(Verdict::Fine, "sign-in", format!("{issuer} answers as an OpenID Connect provider"));

@@ -5,20 +5,17 @@ mod batch;
 mod db;
 pub mod doctor;
 pub mod maintenance;
-pub mod process;
 pub mod queue;
 mod redact;
+pub mod runtime;
 mod services;
-pub mod settings;
 mod sharing;
-pub mod shutdown;
 pub mod store;
-pub mod telemetry;
 
 pub use maintenance::{poison, relay, retention, sweep};
 pub use reportq_core::{Time, digest, files, job, message, new_id};
+pub use runtime::settings::Settings;
 pub use services::Services;
-pub use settings::Settings;
 
 /// This machine's name, as the dashboard shows it.
 pub fn host() -> String {

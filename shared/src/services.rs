@@ -12,7 +12,7 @@ use crate::{
     new_id,
     queue::{EmbeddedQueue, Queue},
     retention,
-    settings::Storage,
+    runtime::settings::Storage,
     sharing::{self, Homes},
     store::{self, Store, Target},
 };

@@ -8,7 +8,7 @@ use crate::{
     azure::Account,
     files::Files,
     new_id,
-    settings::{Storage, write_once},
+    runtime::settings::{Storage, write_once},
     store::Store,
 };
 

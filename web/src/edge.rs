@@ -11,7 +11,7 @@ use axum::{
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
-use reportq_shared::telemetry;
+use reportq_shared::runtime::telemetry;
 use tower::{Layer, ServiceExt};
 use tower_http::csrf::{Csrf, CsrfLayer, ProtectionError};
 use tracing::Instrument;
@@ -91,7 +91,7 @@ async fn admit(app: &App, request: Request<Incoming>) -> Result<Request, Error> 
     if is_upload(&head.headers) {
         return Ok(Request::from_parts(head, Body::new(body)));
     }
-    let read = tokio::time::timeout(app.settings.web.client_timeout, Limited::new(body, MAX_BODY).collect());
+    let read = tokio::time::timeout(app.settings.client_timeout, Limited::new(body, MAX_BODY).collect());
     let body = read.await.map_err(|_| Error::too_slow(app))?.map_err(|error| match error.is::<LengthLimitError>() {
         true => Error::too_large(format!("The request's body is over the limit of {MAX_BODY} bytes.")),
         false => Error::new(StatusCode::BAD_REQUEST, "The request's body was cut short."),

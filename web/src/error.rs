@@ -51,7 +51,7 @@ impl Error {
     }
 
     pub fn too_slow(app: &App) -> Self {
-        let limit = app.settings.web.client_timeout;
+        let limit = app.settings.client_timeout;
         let detail = format!("The request did not arrive within the limit of {limit:?} (REPORTQ_CLIENT_TIMEOUT).");
         Self::new(StatusCode::REQUEST_TIMEOUT, detail)
     }

@@ -2,31 +2,36 @@
 //!
 //! A request runs through `server` and `edge` to a handler in `api` or `pages`, which asks `auth` who is calling.
 
-mod api;
-mod auth;
+pub mod api;
+pub mod auth;
 mod edge;
 mod error;
-mod pages;
-mod report;
+pub mod pages;
+pub mod plugins;
 mod server;
+mod settings;
 mod snapshots;
-mod submit;
-mod upload;
+pub mod submit;
+pub mod upload;
 
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Context;
 use axum::Router;
-use error::Error;
+pub use error::Error;
+use plugins::Plugins;
 use reportq_jobs::Registry;
-use reportq_shared::{Services, Settings, host, poison, process, relay, retention, sweep};
+use reportq_shared::{Services, host, poison, relay, retention, runtime::process, sweep};
+pub use settings::Settings;
 use tokio_util::sync::CancellationToken;
 
 /// What every handler shares.
 pub struct App {
-    services: Services,
-    settings: Settings,
+    pub services: Services,
+    pub settings: Settings,
+    shared: reportq_shared::Settings,
     registry: Registry,
+    plugins: Plugins,
     /// Cancelled when the process is asked to stop. Event streams end on it.
     stop: CancellationToken,
     pages: pages::State,
@@ -35,38 +40,43 @@ pub struct App {
 }
 
 /// The whole process, for the kinds in `registry`.
-pub fn main(settings: Settings, registry: Registry) -> ExitCode {
-    process::main("reportq-web", settings, |settings, services, stop| run(settings, services, registry, stop))
+pub fn main(shared: reportq_shared::Settings, settings: Settings, registry: Registry, plugins: Plugins) -> ExitCode {
+    process::main("reportq-web", shared, |shared, services, stop| {
+        run(shared, settings, services, registry, plugins, stop)
+    })
 }
 
 /// Serves until `stop` is cancelled.
 pub async fn run(
+    shared: reportq_shared::Settings,
     mut settings: Settings,
     services: Services,
     registry: Registry,
+    plugins: Plugins,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
-    let gate = auth::Gate::new(&settings, &services.store).await?;
-    let address = settings.web.listen;
+    let gate = auth::Gate::new(&settings, &shared.storage, &services.store).await?;
+    let address = settings.listen;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener =
         listener.with_context(|| format!("cannot listen on {address}; set REPORTQ_LISTEN to a free address"))?;
-    settings.web.listen = listener.local_addr()?;
+    settings.listen = listener.local_addr()?;
 
-    tokio::spawn(relay::run(services.clone(), format!("{} {}", host(), settings.web.listen)));
+    tokio::spawn(relay::run(services.clone(), format!("{} {}", host(), settings.listen)));
     tokio::spawn(poison::run(services.clone()));
-    tokio::spawn(sweep::run(services.clone(), settings.worker.lease));
-    tokio::spawn(retention::run(services.clone(), settings.retention.clone()));
+    tokio::spawn(sweep::run(services.clone(), shared.jobs.lease));
+    tokio::spawn(retention::run(services.clone(), shared.retention.clone()));
 
     let pages = pages::State::new(&services);
-    let app = Arc::new(App { services, settings, registry, stop, pages, gate, backlog: Default::default() });
-    let routes = edge::same_site_only(routes().with_state(app.clone()), &app.settings.web.url())?;
+    let app =
+        Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
+    let routes = edge::same_site_only(routes(&app.plugins).with_state(app.clone()), &app.settings.url())?;
     auth::announce(&app);
     server::serve(listener, routes, app).await;
     Ok(())
 }
 
 /// Every route. A handler without an `auth::User` is public.
-pub fn routes() -> Router<Arc<App>> {
-    api::routes().merge(auth::routes()).merge(pages::routes())
+pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
+    api::routes(plugins).merge(auth::routes()).merge(pages::routes(plugins))
 }

@@ -25,12 +25,12 @@ pub async fn serve(mut listener: TcpListener, routes: edge::Routes, app: Arc<App
     }
     drop(listener);
     open.close();
-    _ = timeout(app.settings.worker.stop_grace, open.wait()).await;
+    _ = timeout(app.shared.jobs.stop_grace, open.wait()).await;
 }
 
 async fn converse(mut stream: TcpStream, peer: IpAddr, routes: edge::Routes, app: Arc<App>) {
     _ = stream.set_nodelay(true);
-    let (patience, stop) = (app.settings.web.client_timeout, app.stop.child_token());
+    let (patience, stop) = (app.settings.client_timeout, app.stop.child_token());
     let service =
         service_fn(move |request| edge::handle(app.clone(), routes.clone(), peer, request).map(Ok::<_, Infallible>));
     let mut connection = http1::Builder::new()

@@ -9,8 +9,8 @@ use axum::http::StatusCode;
 use reportq_shared::{
     Time, digest,
     job::{Job, input_of},
+    runtime::telemetry,
     store::{Accepted, NewJob},
-    telemetry,
 };
 use serde_json::{Value, json};
 
@@ -92,7 +92,7 @@ impl Backlog {
         if stale && self.counted_at.compare_exchange(then, now, Relaxed, Relaxed).is_ok() {
             self.recount(app).await?;
         }
-        let limit = app.settings.web.max_backlog;
+        let limit = app.settings.max_backlog;
         if self.queued.load(Relaxed) < limit {
             return Ok(());
         }

@@ -38,7 +38,7 @@ impl FromRequest<Arc<App>> for Multipart {
         let rest = Arc::new(AtomicUsize::new(0));
         let (arrived, shared) = (rest.clone(), app.clone());
         let mut request = request.map(|body| {
-            let chunks = Body::new(TimeoutBody::new(app.settings.web.client_timeout, body)).into_data_stream();
+            let chunks = Body::new(TimeoutBody::new(app.settings.client_timeout, body)).into_data_stream();
             let chunks = chunks.map_err(move |error| match cause::<TimeoutError>(&error) {
                 Some(_) => Error::too_slow(&shared),
                 None => Error::new(StatusCode::BAD_REQUEST, "The upload was cut short."),
@@ -162,7 +162,7 @@ impl<'a> Upload<'a> {
 }
 
 fn check_size(app: &App, size: u64) -> Result<(), Error> {
-    let limit = app.settings.web.max_upload;
+    let limit = app.settings.max_upload;
     if size > limit {
         return Err(Error::too_large(format!("The file is over the limit of {limit} bytes (REPORTQ_MAX_UPLOAD).")));
     }

@@ -69,7 +69,7 @@ impl Worker {
             return self.registry.run(&claim.kind, params, &context).await;
         };
         // An outside producer's text is read on each attempt: new settings or a new release may now understand it.
-        let message = message::decode(text, self.settings.default_kind.as_deref()).map_err(JobError::Permanent)?;
+        let message = message::decode(text, self.jobs.default_kind.as_deref()).map_err(JobError::Permanent)?;
         if claim.kind == UNDECODABLE {
             Box::pin(self.claimant.relabel(&claim, &message))
                 .await
@@ -86,7 +86,7 @@ impl Worker {
 
     /// Renews the lease in the database and writes progress with it. Returns when the job has to stop.
     async fn keep_lease(&self, claim: &Claim, progress: &Progress) -> Failure {
-        let (lease, limit) = (self.settings.lease, self.settings.job_timeout);
+        let (lease, limit) = (self.jobs.lease, self.settings.job_timeout);
         let began = Instant::now();
         let (mut renewed, mut written) = (began, (0, None));
         loop {

@@ -5,10 +5,11 @@ use std::time::Duration;
 use reportq_jobs::JobError;
 use reportq_shared::{
     job::Outcome,
-    settings,
     store::{Claim, Ending, Next},
 };
 use serde_json::Value;
+
+use crate::Settings;
 
 use crate::attempt::Failure;
 
@@ -17,7 +18,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(3600);
 /// The longest that a job waits after an outage, however many it has met.
 const LONGEST_AFTER_OUTAGE: Duration = Duration::from_secs(30);
 
-pub fn decide(result: Result<Value, Failure>, claim: &Claim, text: &str, policy: &settings::Worker) -> Ending {
+pub fn decide(result: Result<Value, Failure>, claim: &Claim, text: &str, policy: &Settings) -> Ending {
     let tries_left = claim.spent < i64::from(policy.max_attempts);
     let (outcome, next, error) = match result {
         Ok(value) => (Outcome::Succeeded, Next::Succeed(value.to_string()), None),
@@ -51,7 +52,7 @@ mod tests {
     use super::*;
 
     fn ending(result: Result<Value, Failure>, spent: i64) -> (Outcome, Next) {
-        let policy = reportq_shared::Settings::parse_from(["worker", "--max-attempts=5", "--retry-delay=2s"]).worker;
+        let policy = Settings::parse_from(["worker", "--max-attempts=5", "--retry-delay=2s"]);
         let (id, kind, params) = Default::default();
         let claim = Claim { seq: 1, id, kind, params, text: None, attempt: spent, spent, waited_ms: 0 };
         let ending = decide(result, &claim, "text", &policy);

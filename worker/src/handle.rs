@@ -6,8 +6,8 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use reportq_shared::{
     queue::Received,
+    runtime::telemetry,
     store::{self, Claim, Delivery, Ending, Next, Refusal},
-    telemetry,
 };
 use tokio::{sync::OwnedSemaphorePermit, time::sleep};
 use tracing::Instrument;
@@ -27,7 +27,7 @@ enum Verdict {
 impl Worker {
     pub(crate) async fn handle(self: Arc<Self>, message: Received, slot: OwnedSemaphorePermit) {
         let Received { receipt, text, inserted_at, .. } = message;
-        let delivery = Delivery::new(&receipt.message_id, text, inserted_at, self.settings.default_kind.as_deref());
+        let delivery = Delivery::new(&receipt.message_id, text, inserted_at, self.jobs.default_kind.as_deref());
         let mut delivery = Arc::new(delivery);
         let mut held = Held::new(&self, receipt, slot);
         match self.claim(&mut delivery, &mut held).await {

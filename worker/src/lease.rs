@@ -22,7 +22,7 @@ pub struct Held<'a> {
 
 impl<'a> Held<'a> {
     pub fn new(worker: &'a Worker, receipt: Receipt, slot: OwnedSemaphorePermit) -> Self {
-        Self { worker, receipt, renew_at: Instant::now() + worker.settings.lease / 3, slots: Some(slot) }
+        Self { worker, receipt, renew_at: Instant::now() + worker.jobs.lease / 3, slots: Some(slot) }
     }
 
     /// Keeps the message hidden until `work` is done.
@@ -48,7 +48,7 @@ impl<'a> Held<'a> {
     }
 
     async fn renew(&mut self) {
-        let lease = self.worker.settings.lease;
+        let lease = self.worker.jobs.lease;
         self.renew_at = Instant::now() + lease / 3;
         match timeout(lease / 2, self.worker.services.queue.hide(&self.receipt, lease)).await {
             Ok(Ok(receipt)) => self.receipt = receipt,

@@ -8,11 +8,17 @@ mod handle;
 mod lease;
 mod pulse;
 mod receive;
+mod settings;
 
 use std::{process::ExitCode, sync::Arc, time::Duration};
 
 use reportq_jobs::{Registry, State};
-use reportq_shared::{Services, Settings, host, new_id, poison, process, settings, store::Claimant};
+use reportq_shared::{
+    Services, host, new_id, poison,
+    runtime::{process, settings::Jobs},
+    store::Claimant,
+};
+pub use settings::Settings;
 use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -20,7 +26,8 @@ use crate::pulse::Pulse;
 
 struct Worker {
     name: String,
-    settings: settings::Worker,
+    settings: Settings,
+    jobs: Jobs,
     services: Services,
     claimant: Claimant,
     registry: Registry,
@@ -36,25 +43,26 @@ struct Worker {
 }
 
 /// The whole process, for the kinds in `registry`.
-pub fn main(settings: Settings, registry: Registry) -> ExitCode {
-    process::main("reportq-worker", settings, |settings, services, stop| run(settings, services, registry, stop))
+pub fn main(shared: reportq_shared::Settings, settings: Settings, registry: Registry) -> ExitCode {
+    process::main("reportq-worker", shared, |shared, services, stop| run(shared, settings, services, registry, stop))
 }
 
 /// Works until `stop` is cancelled, and then until its jobs have finished or been given back.
 pub async fn run(
+    shared: reportq_shared::Settings,
     settings: Settings,
     services: Services,
     registry: Registry,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
-    let settings = settings.worker;
-    if let Some(kind) = &settings.default_kind {
+    let jobs = shared.jobs;
+    if let Some(kind) = &jobs.default_kind {
         let kinds = registry.kinds();
         anyhow::ensure!(kinds.contains(&kind.as_str()), "REPORTQ_DEFAULT_KIND must be one of: {}", kinds.join(", "));
     }
     let name = format!("{}-{}-{}", host(), std::process::id(), &new_id()[28..]);
     let worker = Arc::new(Worker {
-        claimant: services.store.claimant(&name, settings.lease),
+        claimant: services.store.claimant(&name, jobs.lease),
         state: Arc::new(State::new(services.files.clone())),
         slots: Arc::new(Semaphore::new(settings.slots() as usize)),
         pulse: Pulse::default(),
@@ -62,6 +70,7 @@ pub async fn run(
         give_back: CancellationToken::new(),
         name,
         settings,
+        jobs,
         services,
         registry,
         stop,
@@ -91,7 +100,7 @@ impl Worker {
     async fn run_out_of_grace(&self) {
         self.stop.cancelled().await;
         tracing::info!(jobs = self.tasks.len(), "stopping");
-        sleep(self.settings.stop_grace).await;
+        sleep(self.jobs.stop_grace).await;
         self.give_back.cancel();
         // If the database is down as well, the leases lapse and another worker takes the jobs over.
         sleep(Duration::from_secs(4)).await;

@@ -21,7 +21,7 @@ impl Worker {
         let mut empty = 0;
         while let Some(mut slots) = self.stop.run_until_cancelled(self.free_slots()).await {
             let (room, asked_at) = (slots.num_permits(), Time::now());
-            let messages = match queue.receive(room, self.settings.lease).await {
+            let messages = match queue.receive(room, self.jobs.lease).await {
                 Ok(messages) => messages,
                 Err(error) => {
                     tracing::warn!("cannot receive: {error}");

@@ -1,97 +1,48 @@
-//! `reportq report FILE`: the same report with no server.
+//! Reports, as a plug-in: a kind of job, with its API, its pages and its commands.
 
-pub mod submit;
+mod again;
+mod api;
+mod job;
+mod local;
+mod pages;
+mod submit;
 
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use axum::routing::{get, post};
+use bytes::Bytes;
+use reportq_report::{Options, SAMPLE};
+use reportq_shared::job::Job;
+use reportq_web::{App, Error, auth::User, upload::Upload};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use anyhow::Context;
-use indicatif::{ProgressBar, ProgressStyle};
-use reportq_report::Options;
+use crate::ReportQ;
 
-/// Make the report of a file here, with no server
-#[derive(clap::Args)]
-pub struct Args {
-    /// A CSV, TSV or other delimited text file, or an XLSX or XLS workbook
-    file: PathBuf,
-    /// Print report.json instead of a summary
-    #[arg(long)]
-    json: bool,
-    /// Write report.html, report.xlsx, report.json and breakdown.csv to this folder
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    #[command(flatten)]
-    choices: Choices,
+const KIND: &str = <job::Report as reportq_jobs::Job>::KIND;
+
+pub fn plug_into(app: ReportQ) -> ReportQ {
+    app.kind::<job::Report>()
+        .api(api::routes())
+        .page("Reports", "/", get(pages::home))
+        .route("/reports", post(pages::upload))
+        .route("/reports/sample", post(pages::sample))
+        .route("/jobs/{id}/again", post(again::submit))
+        .view::<job::Report>(|visit, job| Box::pin(pages::view(visit, job)))
+        .asset(&pages::STYLE)
+        .asset(&pages::SCRIPT)
+        .command("report", local::run)
+        .client_command("submit", submit::run)
 }
 
-#[derive(clap::Args)]
-struct Choices {
-    /// Column to break the rows down by, or "none"
-    #[arg(long, value_name = "COLUMN")]
-    group_by: Option<String>,
-    /// Column to sum, or "none" to count rows
-    #[arg(long, value_name = "COLUMN")]
-    measure: Option<String>,
-    /// Column that dates each row, or "none"
-    #[arg(long, value_name = "COLUMN")]
-    date: Option<String>,
-    /// Sheet of a workbook
-    #[arg(long, value_name = "NAME", help_heading = READING)]
-    sheet: Option<String>,
-    /// Encoding of a text file, such as utf-8 or windows-1252
-    #[arg(long, value_name = "LABEL", help_heading = READING)]
-    encoding: Option<String>,
-    /// One character, or comma, semicolon, tab, pipe, space or none
-    #[arg(long, help_heading = READING)]
-    separator: Option<String>,
-    /// Line that holds the column names; 0 if there is none
-    #[arg(long, value_name = "LINE", help_heading = READING)]
-    header_line: Option<u64>,
-    /// Decimal mark: point or comma
-    #[arg(long, value_name = "MARK", help_heading = READING)]
-    decimal: Option<String>,
-    /// Order of day, month and year: dmy, mdy or ymd
-    #[arg(long, value_name = "ORDER", help_heading = READING)]
-    date_order: Option<String>,
+/// Each option is checked as it arrives, so that a bad one before the file spares sending the file.
+fn read_option(name: &str, text: Option<String>) -> Result<Value, String> {
+    let line = text.as_ref().and_then(|text| text.trim().parse::<u64>().ok()).filter(|_| name == "header_line");
+    let value = line.map_or(text.into(), Value::from);
+    Options::deserialize(json!({ name: value })).map_err(|error| error.to_string())?.validate().map(|()| value)
 }
 
-impl Choices {
-    fn options(self) -> Options {
-        let Self { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order } = self;
-        Options { group_by, measure, date, sheet, encoding, separator, header_line, decimal, date_order }
-    }
-}
-
-const READING: &str = "Reading (worked out from the file unless given)";
-
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { file, json, out, choices } = args;
-    let options = choices.options();
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-
-    // The bar draws on standard error, and only on a terminal.
-    let bar = ProgressBar::new(1000).with_style(ProgressStyle::with_template("Reading {wide_bar} {percent:>3}%")?);
-    let report = reportq_report::make(&file, &name, &options, &|done| {
-        bar.set_position((done * 1000.0) as u64);
-        true
-    });
-    bar.finish_and_clear();
-    let report = report.map_err(|refusal| anyhow::anyhow!("{}: {refusal}", file.display()))?;
-
-    if let Some(folder) = &out {
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        for (name, bytes) in report.files()? {
-            let path = folder.join(name);
-            std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
-        }
-    }
-    let text = match &out {
-        _ if json => report.json()?,
-        Some(folder) => format!("{}\nFull report: {}\n", report.summary(), folder.join("report.html").display()).into(),
-        None => format!("{}\nAdd --out DIR for the full report as HTML and XLSX.\n", report.summary()).into(),
-    };
-    match std::io::stdout().write_all(&text) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+/// A report of invented sales.
+async fn sample(app: &App, user: &User) -> Result<Job, Error> {
+    let mut upload = Upload::begin(app, user, KIND, None).await?;
+    let stored = upload.store("sample.csv", futures::stream::iter([Ok(Bytes::from(SAMPLE))])).await;
+    upload.finish(stored).await
 }

@@ -14,7 +14,7 @@ use reqwest::{
 };
 use tokio_util::io::{InspectReader, ReaderStream};
 
-use super::Choices;
+use super::local::Choices;
 use crate::client::{Api, Failure, table::table};
 
 /// How long `--wait` waits for a server that has gone away, as it does in a restart.

@@ -83,7 +83,7 @@ async fn the_table_holds_every_route() {
     let app = App::embedded().await;
     let _web = app.web().await;
     // A router lists its paths only in its debug text, and a path its methods only in `Allow`.
-    let router = format!("{:?}", reportq_web::routes());
+    let router = format!("{:?}", reportq::standard().routes());
     let mut served = BTreeSet::new();
     for path in router.split('"').filter(|text| text.starts_with('/') && !text.contains("__private")) {
         let response = expect(app.request(Method::OPTIONS, &path.replace(['{', '}'], "")), 405).await;

@@ -16,7 +16,7 @@ const POSTGRES: &str = "docker-compose.postgres.yml";
 
 #[test]
 fn services_are_private_durable_and_given_time_to_stop() {
-    let grace = Settings::parse_from(["reportq"]).worker.stop_grace.as_secs();
+    let grace = Settings::parse_from(["reportq"]).jobs.stop_grace.as_secs();
     for files in [&[DEMO][..], &[DEMO, POSTGRES]] {
         let Some(services) = services(files) else { return };
         for (name, service) in services.as_object().unwrap() {

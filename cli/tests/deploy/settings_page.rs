@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use clap::{Arg, CommandFactory};
-use reportq_shared::Settings;
+use reportq::Settings;
 
 use crate::{in_repository, read};
 
 const PAGE: &str = "docs/settings.md";
-const BEGIN: &str = "<!-- Made from shared/src/settings: see docs/contributing.md. -->\n";
+const BEGIN: &str = "<!-- Made from the settings' definitions: see docs/contributing.md. -->\n";
 const END: &str = "\n<!-- End of what is made. -->";
 
 #[test]

@@ -1,7 +1,7 @@
 //! `docs/own-job.md` shows `word_count.rs`, and that kind runs through web and worker.
 
 use clap::Parser;
-use reportq_shared::Settings;
+use reportq::Settings;
 use reportq_testkit::{App, TOKEN, until};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -18,7 +18,7 @@ fn the_page_shows_the_code_that_is_tested() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_kind_is_checked_run_and_downloaded() {
     let app = App::embedded().await;
-    let settings = Settings::parse_from([
+    let Settings { shared, web, worker } = Settings::parse_from([
         "reportq".into(),
         format!("--data-dir={}", app.data_dir().display()),
         format!("--listen=127.0.0.1:{}", app.port),
@@ -30,8 +30,15 @@ async fn the_kind_is_checked_run_and_downloaded() {
         kinds
     };
     let stop = CancellationToken::new();
-    tokio::spawn(reportq_web::run(settings.clone(), app.services().await, registry(), stop.clone()));
-    tokio::spawn(reportq_worker::run(settings, app.services().await, registry(), stop));
+    tokio::spawn(reportq_web::run(
+        shared.clone(),
+        web,
+        app.services().await,
+        registry(),
+        Default::default(),
+        stop.clone(),
+    ));
+    tokio::spawn(reportq_worker::run(shared, worker, app.services().await, registry(), stop));
     let submit = |text| app.submitting(json!({ "kind": "word-count", "params": { "text": text } })).send();
 
     let refused = until("web to answer", async || submit(" ").await.ok()).await;

@@ -3,8 +3,8 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::Parser;
+use reportq::Settings;
 use reportq_jobs::{Context, Job, JobError};
-use reportq_shared::Settings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -88,11 +88,7 @@ pub const AS_A_WORKER: [&str; 4] = ["--exact", "kinds::worker", "--ignored", "--
 #[ignore = "not a test: the other tests start it as their worker"]
 fn worker() {
     if std::env::args().skip(1).eq(AS_A_WORKER) {
-        let mut registry = reportq_jobs::registry();
-        registry.add::<Gated>();
-        registry.add::<Echo>();
-        registry.add::<Copier>();
-        registry.add::<Harmful>();
-        assert_eq!(reportq_worker::main(Settings::parse_from(["worker"]), registry), std::process::ExitCode::SUCCESS);
+        let app = reportq::standard().kind::<Gated>().kind::<Echo>().kind::<Copier>().kind::<Harmful>();
+        assert_eq!(app.worker(Settings::parse_from(["worker"])), std::process::ExitCode::SUCCESS);
     }
 }

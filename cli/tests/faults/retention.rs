@@ -9,7 +9,7 @@ use reportq_shared::{
     files::FileError,
     job::{Action, Job, State, input_of},
     retention::{expire, remove_orphans},
-    settings::Retention,
+    runtime::settings::Retention,
     store::NewJob,
 };
 use reportq_testkit::{Stack, TABLE, on_every_stack, until};

@@ -10,7 +10,7 @@ use secrecy::ExposeSecret;
 use url::Url;
 
 use super::{AzureQueue, Cause, Container, credential::Credential, entra::Entra, link::Link};
-use crate::settings::{Identity, Storage};
+use crate::runtime::settings::{Identity, Storage};
 
 /// The emulator's published account.
 const EMULATOR: &str = "devstoreaccount1";

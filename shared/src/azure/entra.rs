@@ -20,7 +20,7 @@ use object_store::azure::AzureCredential;
 use secrecy::ExposeSecret;
 
 use super::{Cause, Failure, account::client, failure::causes};
-use crate::{Time, settings::Identity};
+use crate::{Time, runtime::settings::Identity};
 
 const SCOPE: &str = "https://storage.azure.com/.default";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::TryStreamExt;
 
-use crate::{Services, Time, files::Ours, job::State, settings::Retention, store::Removed};
+use crate::{Services, Time, files::Ours, job::State, runtime::settings::Retention, store::Removed};
 
 /// A younger file may belong to an upload or an attempt that is still under way.
 const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);

@@ -12,14 +12,14 @@ use std::sync::Arc;
 use axum::Router;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::App;
+use crate::{App, plugins::Plugins};
 
 /// The extractor of what every handler shares.
 pub type Shared = axum::extract::State<Arc<App>>;
 
-pub fn routes() -> Router<Arc<App>> {
+pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
     let api = OpenApiRouter::with_openapi(spec::head())
-        .merge(crate::report::api::routes())
+        .merge(plugins.api.clone())
         .routes(routes!(jobs::submit_job, jobs::list_jobs))
         .routes(routes!(jobs::upload_job))
         .routes(routes!(jobs::get_job, actions::delete_job))

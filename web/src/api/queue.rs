@@ -121,6 +121,6 @@ pub async fn list_poison(State(app): Shared, user: User) -> Result<Json<Vec<Pois
 pub async fn sync_poison(State(app): Shared, user: User) -> Result<Json<Synced>, Error> {
     user.require_operator()?;
     app.services.store.record("sync", &user.name).await?;
-    let synced = poison::sync(&app.services, app.settings.worker.default_kind.as_deref()).await;
+    let synced = poison::sync(&app.services, app.shared.jobs.default_kind.as_deref()).await;
     synced.map(Json).map_err(|error| Error::unavailable("poison queue", error))
 }

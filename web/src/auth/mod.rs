@@ -12,8 +12,8 @@ use axum::{
     http::{StatusCode, header::AUTHORIZATION, request::Parts},
 };
 use reportq_shared::{
-    Settings,
     job::{Job, is_name},
+    runtime::settings::Storage,
     store::Store,
 };
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ pub use sign_in::{announce, ask_to_sign_in, routes};
 pub use token::LOCKOUT;
 use utoipa::ToSchema;
 
-use crate::{App, Error, edge};
+use crate::{App, Error, Settings, edge};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -104,8 +104,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub async fn new(settings: &Settings, store: &Store) -> anyhow::Result<Self> {
-        let token = settings.web.token_or(&token::generate(), &settings.storage)?;
+    pub async fn new(settings: &Settings, storage: &Storage, store: &Store) -> anyhow::Result<Self> {
+        let token = settings.token_or(&token::generate(), storage)?;
         Ok(Self {
             token: token::Token::new(&token),
             seals: seal::Seals::load(&token, store).await?,

@@ -66,7 +66,7 @@ fn pending_cookie(state: &str) -> String {
 
 /// The provider's own session outlives ours, and would let the next person in as the last. This cookie has it ask.
 pub fn ask_who_next(app: &App, headers: &HeaderMap) -> Option<CookieJar> {
-    app.settings.web.oidc.issuer.is_some().then(|| set_cookie(app, headers, ASK_WHO, "yes".into(), ASK_WHO_TERM))
+    app.settings.oidc.issuer.is_some().then(|| set_cookie(app, headers, ASK_WHO, "yes".into(), ASK_WHO_TERM))
 }
 
 pub async fn begin(
@@ -75,7 +75,7 @@ pub async fn begin(
     Query(form): Query<SignIn>,
 ) -> Result<Response, Error> {
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-    let scopes = app.settings.web.oidc.scopes.split_whitespace().map(|scope| Scope::new(scope.into()));
+    let scopes = app.settings.oidc.scopes.split_whitespace().map(|scope| Scope::new(scope.into()));
     let client = client(&app, true).await?;
     let mut request = client
         .authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random)
@@ -137,7 +137,7 @@ async fn identify(app: &App, callback: Callback, pending: Pending) -> Result<Use
         tracing::warn!(cause = ?format!("{error:#}"), "a sign-in failed");
         Error::forbidden("The provider did not confirm the sign-in. ReportQ's log says why.")
     })?;
-    let roles = find(&claims.others, &app.settings.web.oidc.roles_claim).map(roles).unwrap_or_default();
+    let roles = find(&claims.others, &app.settings.oidc.roles_claim).map(roles).unwrap_or_default();
     let Some(&role) = roles.iter().max() else {
         return Err(Error::forbidden(format!(
             "{name} has no role here. Ask for submitter, viewer or operator, or sign in with another account."
@@ -193,7 +193,7 @@ fn roles(claim: &Value) -> Vec<Role> {
 /// Anyone can begin a sign-in, so that may `reuse` what the provider last said. Finishing one asks again, so that
 /// rotated keys work at once. Nothing is asked at the start, which a provider that is down must not stop.
 async fn client(app: &App, reuse: bool) -> Result<Client, Error> {
-    let settings = &app.settings.web.oidc;
+    let settings = &app.settings.oidc;
     let (issuer, id) = (settings.issuer.clone(), settings.client_id.clone());
     let (issuer, id) =
         issuer.zip(id).ok_or_else(|| Error::not_found("No provider is set: see REPORTQ_OIDC_ISSUER."))?;
@@ -202,7 +202,7 @@ async fn client(app: &App, reuse: bool) -> Result<Client, Error> {
     let discover = async { Ok(CoreProviderMetadata::discover_async(IssuerUrl::new(issuer)?, &fetch).await?) };
     let provider = app.gate.provider.0.get((), reuse, discover.map_err(unavailable)).await?;
     let secret = settings.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().into()));
-    let back = RedirectUrl::new(app.settings.web.url() + CALLBACK).map_err(|error| unavailable(error.into()))?;
+    let back = RedirectUrl::new(app.settings.url() + CALLBACK).map_err(|error| unavailable(error.into()))?;
     Ok(CoreClient::from_provider_metadata((*provider).clone(), ClientId::new(id), secret).set_redirect_uri(back))
 }
 

@@ -61,7 +61,7 @@ pub fn set_cookie(app: &App, headers: &HeaderMap, name: &str, value: String, ter
         .http_only(true)
         // Under `Strict`, a link to a job from a chat or an e-mail would arrive signed out.
         .same_site(SameSite::Lax)
-        .secure(proxied || app.settings.web.url().starts_with("https:"))
+        .secure(proxied || app.settings.url().starts_with("https:"))
         .max_age(cookie::time::Duration::seconds(term.as_secs_f64().ceil() as i64));
     CookieJar::new().add(cookie)
 }

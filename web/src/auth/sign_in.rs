@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use reportq_shared::{digest, settings::LogFormat};
+use reportq_shared::{digest, runtime::settings::LogFormat};
 use serde::Deserialize;
 
 use super::{
@@ -33,7 +33,7 @@ pub fn routes() -> Router<Arc<App>> {
 /// Prints where to sign in. A link with a code makes its reader an operator, so it is kept from a deployment's logs:
 /// there is none with a provider, and where the token was given it goes only to a terminal.
 pub fn announce(app: &App) {
-    let (web, format) = (&app.settings.web, app.settings.watching.log_format);
+    let (web, format) = (&app.settings, app.shared.watching.log_format);
     let to_terminal = matches!(format, LogFormat::Text) && std::io::stdout().is_terminal();
     let mut link = web.url();
     if web.oidc.issuer.is_none() && (web.token.is_none() || to_terminal) {
@@ -106,7 +106,7 @@ async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
 
 pub(super) fn begin(app: &App, headers: &HeaderMap, user: &User, next: &str) -> Response {
     tracing::info!(user = ?user.name, role = ?user.role, "signed in");
-    let term = app.settings.web.session;
+    let term = app.settings.session;
     let cookie = set_cookie(app, headers, SESSION, app.gate.seals.seal(SESSION, user, term), term);
     (cookie, Redirect::to(local(next))).into_response()
 }
@@ -119,7 +119,7 @@ pub(super) async fn session(app: &App, headers: &HeaderMap) -> Result<Option<Use
 
 pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {
     let detail = refusal.as_ref().map(|refusal| refusal.detail.as_str());
-    let page = pages::sign_in_page(local(next), detail, app.settings.web.oidc.issuer.is_some());
+    let page = pages::sign_in_page(local(next), detail, app.settings.oidc.issuer.is_some());
     (refusal.map_or(StatusCode::OK, |refusal| refusal.status), page).into_response()
 }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use reportq_shared::{job::Action, store::Stats};
 
 use super::{live::Visit, show};
-use crate::{Error, auth::User};
+use crate::{App, Error, auth::User};
 
 pub struct Frame {
+    pub app: Arc<App>,
     pub user: User,
     pub stats: Arc<Stats>,
     pub notice: Option<String>,
@@ -21,6 +22,7 @@ impl Visit {
     pub async fn frame(&self) -> Result<Frame, Error> {
         let Self { app, user, .. } = self;
         Ok(Frame {
+            app: app.clone(),
             user: user.clone(),
             stats: app.pages.stats.get((), self.streaming, app.services.store.stats()).await?,
             notice: self.hints.done.as_deref().and_then(notice),

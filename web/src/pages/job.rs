@@ -62,7 +62,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
     let key = (user.owner().map(Into::into), id.clone(), mark);
     let (frame, story) = tokio::try_join!(visit.frame(), app.pages.jobs.get(key, visit.streaming, read))?;
     let job = &story.job;
-    let view = crate::report::pages::view(&visit, job).await;
+    let view = app.plugins.view(&visit, job).await;
     let page = JobPage {
         job,
         view,

@@ -31,12 +31,12 @@ use reportq_shared::{
 };
 
 use self::marks::Marks;
-use crate::{App, snapshots::Snapshots};
+use crate::{App, plugins::Plugins, snapshots::Snapshots};
 
-pub fn routes() -> Router<Arc<App>> {
+pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
     Router::new()
-        .merge(crate::report::pages::routes())
-        .route("/", get(crate::report::pages::home))
+        .merge(plugins.routes.clone())
+        .route("/", plugins.front_page.clone().unwrap_or(get(jobs::page)))
         .route("/dashboard", get(overview::page))
         .route("/jobs", get(jobs::page).post(actions::act))
         .route("/jobs/{id}", get(job::page).post(actions::act))

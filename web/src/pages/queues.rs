@@ -66,7 +66,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
         on_azure: services.queue.backend().on_azure,
         front,
         neighbours,
-        url: visit.app.settings.web.url(),
+        url: visit.app.settings.url(),
         example: BASE64_STANDARD.encode(EXAMPLE),
     };
     Ok(page.to_string())

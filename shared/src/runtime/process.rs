@@ -5,12 +5,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Services, Settings,
-    redact::redact,
+use super::{
     shutdown,
     telemetry::{self, prometheus},
 };
+use crate::{Services, Settings, redact::redact};
 
 /// The `main` of web and of worker: sets up telemetry, opens the services, and runs `process` until it returns.
 pub fn main<F>(

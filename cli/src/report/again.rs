@@ -4,10 +4,10 @@ use axum::{extract::Path, response::Redirect};
 use axum_extra::extract::Form;
 use reportq_report::{Choices, ColumnType, NONE, Options, Report};
 use reportq_shared::job::Job;
+use reportq_web::{Error, pages::live::Visit, submit};
 use serde_json::{Value, json};
 
 use super::{KIND, pages::open};
-use crate::{Error, pages::live::Visit, submit};
 
 const SEPARATORS: [(&str, &str); 6] = [
     ("comma", "Comma"),

@@ -3,12 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use serde::Deserialize;
-use utoipa::{OpenApi, ToSchema};
-use utoipa_axum::{router::OpenApiRouter, routes};
-
-use super::{KIND, read_option, sample};
-use crate::{
+use reportq_web::{
     App, Error,
     api::{
         Shared,
@@ -17,6 +12,11 @@ use crate::{
     auth::User,
     upload::{self, Multipart},
 };
+use serde::Deserialize;
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{KIND, read_option, sample};
 
 #[derive(OpenApi)]
 #[openapi(components(schemas(ReportParams)))]

@@ -1,12 +1,11 @@
 //! Makes the report of a table in the file store.
 
 use futures::future::try_join_all;
+use reportq_jobs::{Context, Job, JobError};
 use reportq_report::{Error, Options};
-use reportq_core::files::check_path;
+use reportq_shared::files::check_path;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-
-use crate::{Context, Job, JobError};
 
 #[derive(Deserialize)]
 pub struct Report {

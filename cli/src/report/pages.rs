@@ -3,41 +3,30 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::{
-    Router,
-    response::{Redirect, Response},
-    routing::post,
-};
+use axum::response::{Redirect, Response};
 use reportq_report::Report;
 use reportq_shared::{
     job::{Job, State},
     store::{Filter, Page},
 };
-
-use super::{
-    KIND,
-    again::{self, Again},
-    read_option,
-};
-use crate::{
+use reportq_web::{
     App, Error,
-    pages::{assets, frame::Frame, live::Visit, show},
+    pages::{live::Visit, show},
+    plugins::{self, Asset},
     upload,
 };
 
+use super::{KIND, again::Again, read_option};
+
 const RECENT: usize = 8;
 
-pub fn routes() -> Router<Arc<App>> {
-    Router::new()
-        .route("/reports", post(upload))
-        .route("/reports/sample", post(sample))
-        .route("/jobs/{id}/again", post(again::submit))
-}
+pub static STYLE: Asset = Asset::stylesheet("report.css", reportq_report::CSS);
+pub static SCRIPT: Asset = Asset::script("report.js", include_str!("assets/upload.js"));
 
 #[derive(Template)]
-#[template(path = "report/upload.html")]
+#[template(path = "upload.html")]
 struct Upload {
-    frame: Frame,
+    submits: bool,
     recent: Arc<Page>,
     max_upload: u64,
 }
@@ -49,7 +38,8 @@ pub async fn home(visit: Visit) -> Result<Response, Error> {
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let reports = Filter { kind: Some(KIND.into()), ..Filter::default() };
     let (frame, recent) = tokio::try_join!(visit.frame(), visit.list(reports, RECENT, None))?;
-    Ok(Upload { frame, recent, max_upload: visit.app.settings.web.max_upload }.to_string())
+    let html = Upload { submits: frame.submits, recent, max_upload: visit.app.settings.max_upload }.to_string();
+    Ok(plugins::Page { title: "Reports", script: frame.submits.then_some(&SCRIPT), html, frame }.to_string())
 }
 
 /// `1,250 rows · Amount by Region`
@@ -64,11 +54,11 @@ fn gist(job: &Job) -> Option<String> {
     })
 }
 
-async fn upload(visit: Visit, form: upload::Multipart) -> Result<Redirect, Error> {
+pub async fn upload(visit: Visit, form: upload::Multipart) -> Result<Redirect, Error> {
     upload::job(&visit.app, &visit.user, KIND, form, read_option, None).await.map(open)
 }
 
-async fn sample(visit: Visit) -> Result<Redirect, Error> {
+pub async fn sample(visit: Visit) -> Result<Redirect, Error> {
     super::sample(&visit.app, &visit.user).await.map(open)
 }
 
@@ -77,7 +67,7 @@ pub fn open(job: Job) -> Redirect {
 }
 
 #[derive(Template)]
-#[template(path = "report/view.html")]
+#[template(path = "view.html")]
 struct View<'a> {
     id: &'a str,
     /// The report as HTML, or why it cannot be shown.
@@ -87,7 +77,7 @@ struct View<'a> {
 
 /// What the page of a finished report job shows first.
 pub async fn view(visit: &Visit, job: &Job) -> Option<String> {
-    if job.kind != KIND || !job.state.is_finished() {
+    if !job.state.is_finished() {
         return None;
     }
     let report = if job.state == State::Succeeded { Some(read(&visit.app, job).await) } else { None };

@@ -8,13 +8,13 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use reportq_shared::runtime::settings::{Storage, address, duration, write_once};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use super::{Storage, address, duration, write_once};
-
 #[derive(Clone, Debug, clap::Args)]
-pub struct Web {
+#[group(skip)]
+pub struct Settings {
     /// The web address
     #[arg(long, env = "REPORTQ_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
@@ -69,7 +69,7 @@ pub struct Oidc {
     pub roles_claim: String,
 }
 
-impl Web {
+impl Settings {
     /// Where browsers find web, with no slash at the end.
     pub fn url(&self) -> String {
         self.public_url.as_ref().map_or_else(|| Self::local_url(self.listen), |url| url.origin().ascii_serialization())
@@ -124,14 +124,4 @@ fn issuer(text: &str) -> Result<String, String> {
 fn size(text: &str) -> Result<u64, String> {
     let bytes = parse_size::parse_size(text).ok().filter(|bytes| *bytes > 0);
     bytes.ok_or_else(|| "expected a size such as 500MB or 4GB".into())
-}
-
-#[derive(Clone, Debug, clap::Args)]
-pub struct Retention {
-    /// How long a finished probe is kept
-    #[arg(long, env = "REPORTQ_KEEP_PROBES", default_value = "7d", value_parser = duration)]
-    pub keep_probes: Duration,
-    /// How long a finished report, or a job of any other kind, is kept with its files
-    #[arg(long, env = "REPORTQ_KEEP_REPORTS", default_value = "400d", value_parser = duration)]
-    pub keep_reports: Duration,
 }

@@ -1,29 +1,43 @@
-//! Every setting is a flag and an environment variable. All processes take all of them, and use the ones they need.
-
-mod storage;
-mod web;
-mod worker;
+//! The settings that both web and worker use. Each is a flag and an environment variable.
 
 use std::{net::SocketAddr, time::Duration};
 
-pub(crate) use storage::write_once;
-pub use storage::{Identity, Storage};
-pub use web::{Oidc, Retention, Web};
-pub use worker::Worker;
+pub use super::storage::{Identity, Storage, write_once};
 
 #[derive(Clone, Debug, clap::Parser)]
-#[command(version, mut_args = name_the_variable)]
+#[group(skip)]
 pub struct Settings {
     #[command(flatten, next_help_heading = "Storage")]
     pub storage: Storage,
-    #[command(flatten, next_help_heading = "Web")]
-    pub web: Web,
+    #[command(flatten, next_help_heading = "Jobs")]
+    pub jobs: Jobs,
     #[command(flatten, next_help_heading = "Retention")]
     pub retention: Retention,
-    #[command(flatten, next_help_heading = "Worker")]
-    pub worker: Worker,
     #[command(flatten, next_help_heading = "Watching")]
     pub watching: Watching,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Jobs {
+    /// How long a silent worker keeps a job
+    #[arg(long, env = "REPORTQ_LEASE", default_value = "15s", value_parser = lease)]
+    pub lease: Duration,
+    /// How long a stopping worker lets its jobs finish before it gives them back
+    #[arg(long, env = "REPORTQ_STOP_GRACE", default_value = "20s", value_parser = duration)]
+    pub stop_grace: Duration,
+    /// For a queue that an existing app fills: a message that is not ours becomes this kind's params
+    #[arg(long, env = "REPORTQ_DEFAULT_KIND")]
+    pub default_kind: Option<String>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Retention {
+    /// How long a finished probe is kept
+    #[arg(long, env = "REPORTQ_KEEP_PROBES", default_value = "7d", value_parser = duration)]
+    pub keep_probes: Duration,
+    /// How long a finished report, or a job of any other kind, is kept with its files
+    #[arg(long, env = "REPORTQ_KEEP_REPORTS", default_value = "400d", value_parser = duration)]
+    pub keep_reports: Duration,
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -45,26 +59,23 @@ pub enum LogFormat {
     Json,
 }
 
-/// So that the refusal of a bad value names the setting in both its forms.
-fn name_the_variable(flag: clap::Arg) -> clap::Arg {
-    match flag.get_env().map(|variable| variable.display().to_string()) {
-        Some(variable) => flag.value_name(variable),
-        None => flag,
-    }
-}
-
 /// A duration from 1 ms to 100 years.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let sane = Duration::from_millis(1)..=Duration::from_secs(100 * 366 * 24 * 3600);
     let span = humantime::parse_duration(text).ok().filter(|span| sane.contains(span));
     span.ok_or_else(|| "expected a duration such as 500ms, 15s or 7d".into())
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub fn address(text: &str) -> Result<SocketAddr, String> {
     let address = std::net::ToSocketAddrs::to_socket_addrs(text).ok().and_then(|mut found| found.next());
     address.ok_or_else(|| "expected an address and a port, such as 127.0.0.1:8080".into())
 }
 
 fn log_filter(text: &str) -> Result<String, String> {
     text.parse::<tracing_subscriber::filter::Targets>().map(|_| text.to_owned()).map_err(|error| error.to_string())
+}
+
+fn lease(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_millis(500)..=Duration::from_secs(7 * 24 * 3600);
+    Some(duration(text)?).filter(|lease| allowed.contains(lease)).ok_or_else(|| "a lease is from 500ms to 7d".into())
 }

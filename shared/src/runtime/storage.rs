@@ -156,7 +156,7 @@ impl Storage {
 }
 
 /// Makes the file with this content, durably, unless it exists. Of processes that start at once, one wins.
-pub(crate) fn write_once(file: &Path, content: &str) -> std::io::Result<()> {
+pub fn write_once(file: &Path, content: &str) -> std::io::Result<()> {
     if !file.exists() {
         let mut fresh = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
         fresh.write_all(content.as_bytes())?;

@@ -1,0 +1,21 @@
+//! Every setting. All processes accept all of them, and use the ones that they need.
+
+#[derive(Clone, Debug, clap::Parser)]
+#[group(skip)]
+#[command(version, mut_args = name_the_variable)]
+pub struct Settings {
+    #[command(flatten)]
+    pub shared: reportq_shared::Settings,
+    #[command(flatten, next_help_heading = "Web")]
+    pub web: reportq_web::Settings,
+    #[command(flatten)]
+    pub worker: reportq_worker::Settings,
+}
+
+/// So that the refusal of a bad value names the setting in both its forms.
+fn name_the_variable(flag: clap::Arg) -> clap::Arg {
+    match flag.get_env().map(|variable| variable.display().to_string()) {
+        Some(variable) => flag.value_name(variable),
+        None => flag,
+    }
+}
