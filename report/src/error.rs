@@ -26,12 +26,18 @@ pub enum Error {
     NoHeaderThere(u64),
     #[error("The file is {0}, not a table. Save or export the data as CSV or XLSX.")]
     NotATable(&'static str),
+    #[error(
+        "The file is {0}, whatever its name says. If Excel opens it as a table, save it from there as XLSX or CSV."
+    )]
+    WebPage(&'static str),
+    #[error("The file is running text, not a table: its lines have no columns. If it is a table, name its separator.")]
+    Prose,
     #[error("The file holds binary data, not a table. If it is UTF-16 text, set the encoding to utf-16.")]
     Binary,
     #[error("The workbook is password-protected. Save a copy without the password.")]
     Password,
-    #[error("The workbook is damaged or incomplete ({0}). Open it and save it again.")]
-    Damaged(String),
+    #[error("The workbook is damaged or incomplete: {0}. Download or export it again, or open it and save a copy.")]
+    Damaged(&'static str),
     #[error("The column “{0}” holds no numbers, so it cannot be summed. Choose another measure.")]
     NoNumbers(String),
     #[error("The column “{0}” holds no dates. Choose another date column.")]
@@ -42,6 +48,8 @@ pub enum Error {
     TextTooLarge,
     #[error("The workbook is too large: {part} is over the limit of {} MB unpacked.", count(limit / 1_000_000))]
     WorkbookTooLarge { part: &'static str, limit: u64 },
+    #[error("The workbook has more than the limit of {} {things}.", count(*limit as u64))]
+    WorkbookHasTooMany { things: &'static str, limit: usize },
     #[error("The workbook unpacks to more than the limit of {} times its size.", limits::EXPANSION)]
     WorkbookExpands,
     #[error(

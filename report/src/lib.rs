@@ -23,7 +23,8 @@ pub use error::Error;
 pub use model::*;
 pub use options::{NONE, Options, position};
 use plan::Planner;
-use read::{Layout, Meter};
+pub use read::ENCODINGS;
+use read::{Layout, Meter, Table};
 pub use render::format;
 use tally::Pass;
 pub use value::Decimal;
@@ -66,10 +67,13 @@ pub fn make_in_batches(
 
 fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: Option<usize>) -> Result<Report, Error> {
     let overrides = options.overrides().map_err(Error::BadOption)?;
-    let mut table = read::open(meter, options, &overrides)?;
-    let (head, Reading { sheet, separator, .. }) = (table.head()?, table.reading());
+    let table = read::open(meter, &overrides)?;
+    let sheets: Vec<_> = table.sheets().iter().map(|sheet| sheet.name.clone()).collect();
+    let chosen = choose_sheet(&*table, &sheets, options)?;
+    let (head, sheet) = (table.head(chosen)?, sheets.get(chosen).cloned());
+    let (encoding, separator) = table.dialect().map(|dialect| (dialect.encoding, dialect.separator)).unzip();
     let is_text = sheet.is_none();
-    let layout = Layout::find(&head, options.header_line).map_err(|error| match (error, sheet) {
+    let layout = Layout::find(&head, options.header_line).map_err(|error| match (error, sheet.clone()) {
         (Error::Empty, Some(sheet)) => Error::EmptySheet(sheet),
         (error, _) => error,
     })?;
@@ -85,15 +89,33 @@ fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: Option<usize>) 
     let batch_bytes = batch_bytes.unwrap_or(layout.names.len().clamp(32, 128) << 13).max(1);
     let mut passes = 1..MOST_PASSES;
     let tally = loop {
-        let tally = Pass::new(&plan, &planner, is_text).run(table.rows()?, batch_bytes)?;
+        let tally = Pass::new(&plan, &planner, is_text).run(table.rows(chosen)?, batch_bytes)?;
         let revised = planner.revise(&tally);
         if revised == plan || passes.next().is_none() {
             break tally;
         }
         plan = revised;
     };
-    let reading = Reading { header_line: layout.header_line, ..table.reading() };
-    let report = Report { reading, sheets: table.sheets(), ..Report::default() };
+    let reading = Reading { header_line: layout.header_line, sheet, encoding, separator, ..Reading::default() };
+    let report = Report { reading, sheets, ..Report::default() };
     drop(table);
     build::report(report, tally, &plan, &planner, options)
+}
+
+/// The one that was asked for; else the first visible one with a table of values; else the fullest.
+fn choose_sheet(table: &dyn Table, names: &[String], options: &Options) -> Result<usize, Error> {
+    if let Some(name) = options.sheet.as_deref().filter(|name| !name.is_empty() && !names.is_empty()) {
+        return position(names, name).ok_or_else(|| Error::UnknownSheet { name: name.into(), sheets: names.into() });
+    }
+    let mut best = ((false, 0), 0);
+    for (at, sheet) in table.sheets().iter().enumerate().filter(|_| names.len() > 1) {
+        let head = table.head(at)?;
+        let Ok(layout) = Layout::find(&head, None) else { continue };
+        if sheet.visible && layout.is_table {
+            return Ok(at);
+        } else if (sheet.visible, head.spans.len()) > best.0 {
+            best = ((sheet.visible, head.spans.len()), at);
+        }
+    }
+    Ok(best.1)
 }

@@ -12,7 +12,13 @@ pub const GROUPS: usize = 200_000;
 pub const GROUP_NAME_BYTES: usize = 8_000_000;
 /// Bytes in an XLSX workbook once it is unpacked.
 pub const UNPACKED_BYTES: u64 = 2_000_000_000;
-/// Times its packed size that a part of an XLSX may unpack to, if that is more than 50 MB. Real sheets stay far below.
+/// Times its own size that a workbook may grow to, as XML (if that is over 50 MB) or as the text of its cells.
 pub const EXPANSION: u64 = 100;
+/// Bytes that a workbook's cells may take as CSV, however small the file is.
+pub const CELL_BYTES: u64 = 250_000_000;
+/// Sheets in a workbook.
+pub const SHEETS: usize = 2_000;
+/// Ranges of an XLSX that are merged over several rows.
+pub const MERGES: usize = 2_000_000;
 /// Bytes in what is held in memory whole: an XLS file, or an XLSX file's shared text or styles.
 pub const LOADED_BYTES: u64 = 250_000_000;

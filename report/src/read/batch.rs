@@ -1,5 +1,7 @@
 //! A run of rows in one reusable buffer.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::value::Value;
 
 #[derive(Default)]
@@ -8,8 +10,8 @@ pub struct Batch {
     /// Where each cell lies in `bytes`, row after row.
     pub spans: Vec<(u32, u32)>,
     pub rows: Vec<Row>,
-    /// For each span of a workbook, whether the cell is stored as a number. Empty for text.
-    pub native: Vec<bool>,
+    /// For each span of a workbook, what the cell is stored as. Empty for text.
+    pub stored: Vec<Stored>,
     /// The workbook counts its days from 1904, as old Mac ones do.
     pub from_1904: bool,
     /// What the reader had to decide, by line.
@@ -33,6 +35,19 @@ pub enum Quirk {
     QuotedRows,
     /// A workbook's float had more digits than Excel shows.
     Rounded,
+    /// A formula was saved without its result, so its cell is blank.
+    NoResult { column: usize },
+}
+
+/// What a workbook knows of a cell beyond its text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stored {
+    /// Nothing: a date, too, is told by its text.
+    Text,
+    Number {
+        unit: u8,
+    },
+    Elapsed,
 }
 
 /// Whether a batch has to end, however few bytes its rows take.
@@ -46,7 +61,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.spans.clear();
         self.rows.clear();
-        self.native.clear();
+        self.stored.clear();
         self.quirks.clear();
     }
 
@@ -73,12 +88,30 @@ impl Batch {
         }
     }
 
+    pub fn is_workbook(&self) -> bool {
+        !self.stored.is_empty()
+    }
+
     pub fn value(&self, row: Row, column: usize) -> Value {
-        match Value::of(self.cell(row, column)) {
-            Value::Number(number) if self.native.get(row.first as usize + column) == Some(&true) => {
-                Value::Number(number.settled())
-            }
-            value => value,
+        self.as_stored(row, column, Value::of(self.cell(row, column)))
+    }
+
+    /// A cell, and its value if that takes no parsing to speak of. For a loop over every cell.
+    #[inline(always)]
+    pub fn obvious(&self, row: Row, column: usize) -> (&[u8], Option<Value>) {
+        let (cell, ahead) = self.cell_and_ahead(row, column);
+        match Value::obvious(cell, ahead) {
+            Some(value @ Value::Number(_)) => (cell, Some(self.as_stored(row, column, value))),
+            other => (cell, other),
+        }
+    }
+
+    #[inline(always)]
+    fn as_stored(&self, row: Row, column: usize, value: Value) -> Value {
+        match (value, self.stored.get(row.first as usize + column)) {
+            (Value::Number(number), Some(&Stored::Number { unit })) => Value::Number(number.settled(unit)),
+            (Value::Duration { seconds, .. }, Some(Stored::Elapsed)) => Value::Duration { seconds, elapsed: true },
+            _ => value,
         }
     }
 
@@ -90,9 +123,20 @@ impl Batch {
 
     /// The start of a row, to quote in a finding.
     pub fn excerpt(&self, row: Row) -> String {
-        let cells: Vec<_> = self.filled(row).take(12).map(|(_, cell)| crate::format::clip(cell, 100)).collect();
-        crate::format::clip(cells.join(" · ").as_bytes(), 140)
+        let cells: Vec<_> = self.filled(row).take(12).map(|(_, cell)| clip(cell, 100)).collect();
+        clip(cells.join(" · ").as_bytes(), 140)
     }
+}
+
+/// Text from the file, in one Unicode form and cut to `most` characters.
+pub fn clip(text: &[u8], most: usize) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(most.saturating_mul(4).saturating_add(4))]);
+    let mut text: String = if start.is_ascii() { start.into() } else { start.nfc().collect() };
+    if let Some((end, _)) = text.char_indices().nth(most) {
+        text.truncate(end);
+        text.push('…');
+    }
+    text
 }
 
 /// Old DOS programs end a file with 0x1A.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Batch, Row, separator};
+use super::{Batch, Row};
 
 use crate::plan::names::Name;
 use crate::value::{Mark, Value, number};
@@ -49,7 +49,7 @@ pub fn median(values: impl Iterator<Item = usize>) -> usize {
 
 impl Layout {
     pub fn find(head: &Batch, header_line: Option<u64>) -> Result<Self, Error> {
-        let declares = |row: Row| row.line == 1 && separator::declared(&head.bytes).is_some();
+        let declares = |row: Row| row.line == 1 && super::declares_separator(&head.bytes);
         let rows = head.rows.iter().copied().filter(|&row| head.filled(row).next().is_some() && !declares(row));
         let rows: Vec<Row> = rows.filter(|row| row.line >= header_line.unwrap_or(0)).take(SAMPLE).collect();
         if rows.is_empty() {
@@ -64,7 +64,7 @@ impl Layout {
         };
         let data = &rows[first..];
         let header_len = header.map_or(0, |at| rows[at].len as usize);
-        let width = if head.native.is_empty() && header.is_some() {
+        let width = if !head.is_workbook() && header.is_some() {
             header_len.max(median(data.iter().map(|&row| extent(head, row))))
         } else {
             data.iter().map(|row| row.len as usize).fold(header_len, usize::max)
@@ -84,7 +84,7 @@ impl Layout {
             header: (0..width).map(|column| header.map_or(&[][..], |at| head.cell(rows[at], column)).into()).collect(),
             usual_len: width.max(median(data.iter().map(|row| row.len as usize))),
             usually_filled: (0..width).map(|column| filled(column) * 2 >= data.len().max(1)).collect(),
-            short_header: header.is_some() && head.native.is_empty() && width > header_len,
+            short_header: header.is_some() && !head.is_workbook() && width > header_len,
             data_above: (0..first).rfind(|at| is_data(at) && Some(*at) != header).map(|at| rows[at].line),
             is_table: header.is_some() && sample.typical > 1 && (first..rows.len()).filter(is_data).count() > 1,
         })

@@ -1,4 +1,4 @@
-//! Every byte of the file is read through here, which gives progress and stopping to all formats alike.
+//! Every byte that is read is counted here, which gives progress and stopping to all formats alike.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::Error;
 
 pub struct Meter<'a> {
-    path: &'a Path,
+    pub path: &'a Path,
     progress: &'a (dyn Fn(f64) -> bool + Sync),
     pub size: u64,
     read: AtomicU64,

@@ -1,13 +1,8 @@
-//! Finds the separator by trying each on the first lines.
+//! Finds the separator by trying each on the first records.
 
-use super::batch::Batch;
-use super::split::split;
+use super::outline::SEPARATORS;
 use crate::options::NO_SEPARATOR;
 use crate::value::Value;
-
-/// In rising order of preference on a tie: commas also occur in ordinary text and in numbers.
-const CANDIDATES: [u8; 4] = *b",|;\t";
-const LINES: usize = 100;
 
 /// The separator that Excel's `sep=;` line names.
 pub fn declared(text: &[u8]) -> Option<u8> {
@@ -19,43 +14,56 @@ pub fn declared(text: &[u8]) -> Option<u8> {
     }
 }
 
-pub fn guess(text: &[u8]) -> u8 {
-    let end = memchr::memchr2_iter(b'\n', b'\r', text).nth(2 * LINES).unwrap_or(text.len());
-    let text = &text[..end];
-    let scores = CANDIDATES.into_iter().filter(|byte| text.contains(byte)).map(|byte| (score(text, byte), byte));
+/// `records` are an [outline](super::outline).
+pub fn guess(records: &[Vec<u8>]) -> u8 {
+    let scores = SEPARATORS.into_iter().map(|separator| (score(records, separator), separator));
     match scores.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, separator)) if score > 0.0 && !is_one_column(text, separator) => separator,
-
+        Some((score, separator)) if score > 0.0 && !is_one_column(records, separator) => separator,
         _ => NO_SEPARATOR,
     }
 }
 
-/// Rows score for splitting, for having the usual width, for leaving no other separator and for giving values.
-fn score(text: &[u8], separator: u8) -> f64 {
-    let mut batch = Batch { bytes: [text, b"\n"].concat(), ..Batch::default() };
-    if split(&mut batch, text.len() + 1, separator, &mut 1, true).is_err() {
-        // Past a limit; reading it will say which.
-        return f64::MAX;
-    }
-    let rows: Vec<_> = batch.rows.iter().filter(|row| row.len > 1).collect();
-    let usual = super::layout::median(rows.iter().map(|row| row.len as usize));
-    let row_score = |&row: &super::Row| {
-        let points = (0..row.len as usize).take(20).map(|column| match batch.value(row, column) {
-            value if value.is_typed() => 4.0,
-            _ if batch.cell(row, column).iter().any(|byte| *byte != separator && b",|;\t\"".contains(byte)) => 0.0,
-            _ => 2.0,
-        });
-        1.0 + f64::from(row.len as usize == usual) + points.sum::<f64>() / f64::from(row.len.min(20))
+/// A record scores for being divided, for having the usual width, and for how much its parts look like cells.
+fn score(records: &[Vec<u8>], separator: u8) -> f64 {
+    let width = |record: &[u8]| memchr::memchr_iter(separator, record).count() + 1;
+    let mut widths: Vec<_> = records.iter().map(|record| width(record)).filter(|&width| width > 1).collect();
+    widths.sort_unstable();
+    let Some(&usual) = widths.get(widths.len() / 2) else { return 0.0 };
+    let record_score = |record: &Vec<u8>| {
+        let cells = record.split(|&byte| byte == separator).take(20);
+        let likeness = cells.map(likeness).sum::<f64>() / width(record).min(20) as f64;
+        1.0 + f64::from(width(record) == usual) + likeness
     };
-    rows.into_iter().map(row_score).sum()
+    records.iter().filter(|record| width(record) > 1).map(record_score).sum()
+}
+
+/// Best is a value or a quoted cell. Worst is what another separator, or half of a pair of quotes, was left in.
+fn likeness(part: &[u8]) -> f64 {
+    let cell = part.trim_ascii();
+    if cell == b"\"\"" || Value::of(cell).is_typed() {
+        4.0
+    } else if cell.contains(&b'"') || divides(cell) {
+        0.0
+    } else if part.starts_with(b" ") {
+        // The rest of a sentence, more often than a cell.
+        1.0
+    } else {
+        2.0
+    }
+}
+
+/// Whether the text holds a separator that is not the punctuation of a sentence.
+pub fn divides(text: &[u8]) -> bool {
+    text.windows(2).any(|pair| matches!(pair, [b'\t' | b'|', _] | [b',' | b';', b'!'..=u8::MAX]))
 }
 
 /// A name with no separator in it, above lines that seldom have one, or only in a value (`1,250.75`) or in prose.
-fn is_one_column(text: &[u8], separator: u8) -> bool {
-    let mut lines = text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
-    if lines.next().is_none_or(|first| first.contains(&separator)) {
+fn is_one_column(records: &[Vec<u8>], separator: u8) -> bool {
+    let mut lines = records.iter().map(|record| record.trim_ascii());
+    if records.first().is_none_or(|first| first.contains(&separator)) {
         return false;
     }
+    lines.next();
     let (divided, undivided): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(&separator));
     let is_prose = |line: &[u8]| {
         let mut parts = line.split(|&byte| byte == separator).skip(1);
@@ -63,6 +71,15 @@ fn is_one_column(text: &[u8], separator: u8) -> bool {
     };
     let whole = divided.iter().filter(|line| Value::of(line).is_typed()).count();
     whole == divided.len()
-        || undivided.len() > divided.len() * 3 + 3
+        || undivided.len() > divided.len() * 3 + 3 && !ends_in_table(records, separator)
         || (separator == b',' && divided.iter().all(|line| is_prose(line)))
+}
+
+/// Whether the last lines all have the same cells, as a short table has under a long preamble.
+fn ends_in_table(records: &[Vec<u8>], separator: u8) -> bool {
+    let is_cut = |record: &Vec<u8>| divides(record) && !Value::of(record.trim_ascii()).is_typed();
+    let count = |record: &Vec<u8>| memchr::memchr_iter(separator, record).count();
+    records.last_chunk::<3>().is_some_and(|last| {
+        last.iter().all(|record| is_cut(record) && count(record) > 0 && count(record) == count(&last[0]))
+    })
 }

@@ -5,6 +5,7 @@
 
 use wide::u8x64;
 
+use super::backslash;
 use super::batch::{Batch, Quirk, Row, is_full};
 use crate::{Error, limits};
 
@@ -16,19 +17,21 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
     let mut spans = std::mem::take(&mut batch.spans);
     let text = &bytes[..end];
     let mut marks = Marks::new(text, separator, 0);
-    let (mut row_start, mut start, mut first) = (0, 0, 0);
+    let (mut start, mut first) = (0, 0);
     // Inside the quoted cells of this row that run over several lines.
     let (mut inner_lines, mut inner_separators) = (0, 0);
+    // The cells with a quotation mark inside, and what escapes it.
     let mut escaped = Vec::new();
+    let mut record = Record { start: 0, last, backslashes: None };
     while let Some(mut at) = marks.next() {
         let mut span = (start, at);
         if text[at] == b'"' {
             let opens = at == start || matches!(text[start..at].trim_ascii(), b"" | b"=");
-            match if opens { quoted(&mut marks, last) } else { Quoted::Literal { unclosed: false } } {
+            match if opens { quoted(&mut marks, &mut record) } else { Quoted::Literal { unclosed: false } } {
                 Quoted::Incomplete => break,
-                Quoted::Closed { close, end, lines, separators, doubled } => {
-                    if doubled {
-                        escaped.push(spans.len());
+                Quoted::Closed { close, end, lines, separators, escape } => {
+                    if let Some(escape) = escape {
+                        escaped.push((spans.len(), escape));
                     }
                     if lines > 0 {
                         (inner_lines, inner_separators) = (inner_lines + lines, inner_separators + separators);
@@ -54,7 +57,7 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
             marks.next();
             start += 1;
         }
-        if at - row_start > limits::ROW_BYTES {
+        if at - record.start > limits::ROW_BYTES {
             return Err(Error::RowTooLong(*line));
         }
         // One empty cell past the limit is only a separator at the end of the line.
@@ -67,19 +70,29 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
         }
         rows.push(Row { line: *line, first: first as u32, len });
         *line += 1 + inner_lines;
-        (row_start, first, inner_lines, inner_separators) = (start, spans.len(), 0, 0);
+        (first, inner_lines, inner_separators) = (spans.len(), 0, 0);
+        record = Record { start, last, backslashes: None };
         if is_full(rows.len(), first) {
             break;
         }
     }
     spans.truncate(first);
     quirks.retain(|&(at, _)| at < *line);
-    for index in escaped.into_iter().take_while(|&index| index < first) {
+    for (index, escape) in escaped.into_iter().take_while(|&(index, _)| index < first) {
         let (start, end) = &mut spans[index];
-        *end = *start + undouble(&mut bytes[*start as usize..*end as usize]) as u32;
+        *end = *start + unescape(&mut bytes[*start as usize..*end as usize], escape) as u32;
     }
     batch.spans = spans;
-    Ok(row_start)
+    Ok(record.start)
+}
+
+/// The row that is being split.
+struct Record {
+    start: usize,
+    /// The file ends with this batch.
+    last: bool,
+    /// Whether a backslash escapes a quotation mark in it, once that has come up.
+    backslashes: Option<bool>,
 }
 
 enum Quoted {
@@ -89,7 +102,7 @@ enum Quoted {
         end: usize,
         lines: u64,
         separators: u64,
-        doubled: bool,
+        escape: Option<u8>,
     },
     Literal {
         unclosed: bool,
@@ -100,15 +113,27 @@ enum Quoted {
 
 /// Follows a cell from its opening quotation mark. A lone mark inside it is forgiven on a single line.
 #[inline(always)]
-fn quoted(marks: &mut Marks, last: bool) -> Quoted {
+fn quoted(marks: &mut Marks, record: &mut Record) -> Quoted {
     let (text, separator) = (marks.text, marks.separator);
     let ends_cell = |at: usize| text[at] == separator || matches!(text[at], b'\n' | b'\r');
-    let (mut lines, mut separators, mut doubled, mut stray) = (0, 0, false, false);
+    let (mut lines, mut separators, mut escape, mut stray) = (0, 0, None, false);
     while let Some(at) = marks.next() {
+        if text[at] == b'"' && text[at - 1] == b'\\' {
+            record.backslashes =
+                record.backslashes.or_else(|| backslash::escapes(&text[record.start..], separator, record.last));
+            match record.backslashes {
+                None => return Quoted::Incomplete,
+                Some(true) if backslash::ends_in_escape(&text[..at]) => {
+                    escape = Some(b'\\');
+                    continue;
+                }
+                Some(_) => {}
+            }
+        }
         match text[at] {
             b'"' if text[at + 1] == b'"' && !(stray && ends_cell(at + 2)) => {
                 marks.next();
-                doubled = true;
+                escape = escape.or(Some(b'"'));
             }
             b'"' => {
                 let mut end = at + 1;
@@ -117,7 +142,7 @@ fn quoted(marks: &mut Marks, last: bool) -> Quoted {
                 }
                 if ends_cell(end) {
                     marks.next();
-                    return Quoted::Closed { close: at, end, lines, separators, doubled };
+                    return Quoted::Closed { close: at, end, lines, separators, escape };
                 } else if lines > 0 || text[at - 1] == separator {
                     return Quoted::Literal { unclosed: !stray };
                 }
@@ -129,16 +154,16 @@ fn quoted(marks: &mut Marks, last: bool) -> Quoted {
             _ => separators += 1,
         }
     }
-    if last { Quoted::Literal { unclosed: true } } else { Quoted::Incomplete }
+    if record.last { Quoted::Literal { unclosed: true } } else { Quoted::Incomplete }
 }
 
-/// Turns each `""` into `"` and returns the new length.
-fn undouble(cell: &mut [u8]) -> usize {
+/// Drops the `escape` before each quotation mark, and returns the new length.
+fn unescape(cell: &mut [u8], escape: u8) -> usize {
     let (mut from, mut to) = (0, 0);
     while let Some(&byte) = cell.get(from) {
-        from += 1 + usize::from(byte == b'"' && cell.get(from + 1) == Some(&b'"'));
-        cell[to] = byte;
-        to += 1;
+        from += usize::from((byte == escape || byte == b'"') && cell.get(from + 1) == Some(&b'"'));
+        cell[to] = cell[from];
+        (from, to) = (from + 1, to + 1);
     }
     to
 }

@@ -7,13 +7,38 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::meter::{Meter, Metered};
+use super::outline::outline;
 use super::split::split;
-use super::{Batch, Rows, Table, separator};
+use super::{Batch, Dialect, Rows, Sheet, Table, foreign, separator};
 use crate::options::{Overrides, separator_name};
-use crate::{Error, Reading, limits};
+use crate::{Error, limits};
 
 /// The detector passes over leading ASCII at once, and is slow from there on.
 const GUESS_BYTES: usize = 1 << 14;
+
+/// The encodings that people choose from, by label and in words. The `encoding` option takes any other label too.
+pub const ENCODINGS: [(&str, &str); 20] = [
+    ("utf-8", "Unicode (UTF-8)"),
+    ("utf-16le", "Unicode (UTF-16)"),
+    ("windows-1252", "Western European (Windows)"),
+    ("macintosh", "Western European (Mac)"),
+    ("windows-1250", "Central European (Windows)"),
+    ("iso-8859-2", "Central European (ISO)"),
+    ("windows-1257", "Baltic"),
+    ("windows-1254", "Turkish"),
+    ("windows-1253", "Greek"),
+    ("windows-1251", "Cyrillic (Windows)"),
+    ("koi8-u", "Cyrillic (KOI8)"),
+    ("ibm866", "Cyrillic (DOS)"),
+    ("windows-1255", "Hebrew"),
+    ("windows-1256", "Arabic"),
+    ("windows-874", "Thai"),
+    ("windows-1258", "Vietnamese"),
+    ("shift_jis", "Japanese"),
+    ("gbk", "Chinese, simplified"),
+    ("big5", "Chinese, traditional"),
+    ("euc-kr", "Korean"),
+];
 
 type Decoded<'a> = DecodeReaderBytes<Metered<'a>, Vec<u8>>;
 
@@ -29,39 +54,45 @@ impl<'a> Text<'a> {
             return Err(Error::TextTooLarge);
         }
         let encoding = overrides.encoding.map_or_else(|| guess_encoding(meter), Ok)?;
-        let mut start = Vec::with_capacity(1 << 16);
-        decode(meter, encoding)?.take(1 << 16).read_to_end(&mut start)?;
-        refuse_other_formats(&start)?;
-        let separator = overrides.separator.or(separator::declared(&start)).unwrap_or_else(|| separator::guess(&start));
+        let (start, records) = first_records(meter, encoding)?;
+        foreign::refuse_by_text(&start, &records)?;
+        let separator = match overrides.separator.or(separator::declared(&start)) {
+            Some(named) => named,
+            None if foreign::is_prose(&start, &records) => return Err(Error::Prose),
+            None => separator::guess(&records),
+        };
         Ok(Self { meter, encoding, separator })
     }
 }
 
-fn refuse_other_formats(start: &[u8]) -> Result<(), Error> {
-    let controls = start.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
-    let opening: Vec<u8> =
-        start.iter().filter(|byte| !byte.is_ascii_whitespace()).take(9).map(u8::to_ascii_lowercase).collect();
-    let opens = |signs: &[&str]| signs.iter().any(|sign| opening.starts_with(sign.as_bytes()));
-    if controls > 4 && controls * 16 > start.len() {
-        Err(Error::Binary)
-    } else if opens(&["<?xml", "<!doctype", "<html", "<table", "<meta"]) {
-        Err(Error::NotATable("a web page or XML"))
-    } else if opens(&["{\"", "[{", "[["]) {
-        Err(Error::NotATable("JSON"))
-    } else {
-        Ok(())
+/// The start of the text and its [`outline`]: enough for a few records, unless they are past the limit.
+fn first_records(meter: &Meter, encoding: &'static Encoding) -> io::Result<(Vec<u8>, Vec<Vec<u8>>)> {
+    let (mut input, mut start, mut wanted) = (decode(meter.skim()?, encoding)?, Vec::new(), 1 << 16);
+    loop {
+        input.by_ref().take((wanted - start.len()) as u64).read_to_end(&mut start)?;
+        let is_all = start.len() < wanted || wanted > 2 * limits::ROW_BYTES;
+        let records = outline(&start, is_all);
+        if is_all || records.len() >= 20 {
+            return Ok((start, records));
+        }
+        wanted *= 2;
     }
 }
 
 impl Table for Text<'_> {
-    fn rows(&mut self) -> Result<Box<dyn Rows + '_>, Error> {
-        let input = decode(self.meter, self.encoding)?;
-        Ok(Box::new(TextRows { input, separator: self.separator, rest: Vec::new(), line: 1, ended: false }))
+    fn rows(&self, _sheet: usize) -> Result<Box<dyn Rows + '_>, Error> {
+        let input = decode(self.meter.open()?, self.encoding)?;
+        let mut rows = TextRows { input, separator: self.separator, rest: Vec::new(), line: 1, ended: false };
+        rows.skip_empty_lines()?;
+        Ok(Box::new(rows))
     }
 
-    fn reading(&self) -> Reading {
-        let encoding = self.encoding.name().to_lowercase();
-        Reading { encoding: Some(encoding), separator: Some(separator_name(self.separator)), ..Reading::default() }
+    fn sheets(&self) -> &[Sheet] {
+        &[]
+    }
+
+    fn dialect(&self) -> Option<Dialect> {
+        Some(Dialect { encoding: self.encoding.name().to_lowercase(), separator: separator_name(self.separator) })
     }
 }
 
@@ -72,6 +103,21 @@ struct TextRows<'a> {
     rest: Vec<u8>,
     line: u64,
     ended: bool,
+}
+
+impl TextRows<'_> {
+    /// Passes the empty lines at the top, which could otherwise fill the head.
+    fn skip_empty_lines(&mut self) -> io::Result<()> {
+        let mut before = 0;
+        while self.rest.is_empty() && self.input.by_ref().take(1 << 10).read_to_end(&mut self.rest)? > 0 {
+            let empty = self.rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+            for byte in self.rest.drain(..empty) {
+                self.line += u64::from((before, byte) != (b'\r', b'\n'));
+                before = byte;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Rows for TextRows<'_> {
@@ -109,10 +155,10 @@ impl Rows for TextRows<'_> {
 }
 
 /// The file as UTF-8.
-fn decode<'a>(meter: &'a Meter, encoding: &'static Encoding) -> io::Result<Decoded<'a>> {
+fn decode<'a>(file: Metered<'a>, encoding: &'static Encoding) -> io::Result<Decoded<'a>> {
     let mut builder = DecodeReaderBytesBuilder::new();
     builder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
-    builder.build_with_buffer(meter.open()?, vec![0; 1 << 16])
+    builder.build_with_buffer(file, vec![0; 1 << 16])
 }
 
 /// The byte-order mark, else what `chardetng` says once it has seen some text that is not ASCII.

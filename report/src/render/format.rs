@@ -1,7 +1,7 @@
 //! Figures as people read them.
 
+pub(crate) use crate::read::clip;
 use jiff::civil::Date;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::{ColumnType, Decimal, Period, PeriodUnit};
 
@@ -65,15 +65,4 @@ impl PeriodUnit {
         let pattern = ["%-d %b %Y", "Week of %-d %b %Y", "%b %Y", "%Y"][self as usize];
         period.start.strftime(pattern).to_string()
     }
-}
-
-/// Text from the file, in one Unicode form and cut to `most` characters.
-pub(crate) fn clip(text: &[u8], most: usize) -> String {
-    let start = String::from_utf8_lossy(&text[..text.len().min(most.saturating_mul(4).saturating_add(4))]);
-    let mut text: String = if start.is_ascii() { start.into() } else { start.nfc().collect() };
-    if let Some((end, _)) = text.char_indices().nth(most) {
-        text.truncate(end);
-        text.push('…');
-    }
-    text
 }

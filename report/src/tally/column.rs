@@ -167,11 +167,11 @@ impl ColumnTally {
 
     #[inline(always)]
     fn add_as(&mut self, kind: Kind, batch: &Batch, rows: &[Row], parsed: &mut Parsed) {
-        let (index, is_text) = (self.index, batch.native.is_empty());
+        let index = self.index;
         for &row in rows {
-            let (cell, ahead) = batch.cell_and_ahead(row, index);
+            let (cell, value) = batch.obvious(row, index);
             // Kept apart, the obvious values never leave the processor's registers.
-            match if is_text { Value::obvious(cell, ahead) } else { None } {
+            match value {
                 Some(value) => self.add_value(kind, value, cell, row.line, parsed),
                 None => self.add_any(batch, row, cell, parsed),
             }
@@ -189,7 +189,7 @@ impl ColumnTally {
         match value {
             Value::Blank => self.seen.blanks += 1,
             Value::Missing => self.seen.missing += 1,
-            Value::Text => self.seen.texts += 1,
+            Value::Text | Value::Duration { .. } => self.seen.texts += 1,
             Value::Date(found) => {
                 self.seen.date(found);
                 dates = found;

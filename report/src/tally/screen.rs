@@ -21,7 +21,7 @@ pub struct Screen {
     pub long: Found,
     pub padded: Found,
     /// By [`Quirk`].
-    pub quirks: [Found; 3],
+    pub quirks: [Found; 4],
     blank_since: Option<u64>,
     /// The row before was blank, a note or a possible total.
     after_break: bool,
@@ -126,7 +126,7 @@ impl Screen {
         kept.clear();
         let (mut suspects, mut labels) = (Vec::new(), labels);
         for &(line, quirk) in batch.quirks.iter().filter(|(line, _)| *line >= rules.layout.header_line) {
-            self.quirks[quirk as usize].note(line, String::new);
+            self.quirks[index(quirk)].note(line, String::new);
         }
         for &row in &batch.rows {
             let own;
@@ -197,6 +197,10 @@ impl Screen {
     }
 
     pub fn quirk(&self, quirk: Quirk) -> &Found {
-        &self.quirks[quirk as usize]
+        &self.quirks[index(quirk)]
     }
+}
+
+fn index(quirk: Quirk) -> usize {
+    [Quirk::OpenQuote, Quirk::QuotedRows, Quirk::Rounded].iter().position(|&other| other == quirk).unwrap_or(3)
 }

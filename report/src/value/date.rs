@@ -1,12 +1,10 @@
 //! Dates as people write them: `2024-01-31`, `31/01/24`, `31-Jan-2024`, `January 31, 2024 9:30 PM`, `2024-01`.
 
-use std::sync::OnceLock;
-
-use hashbrown::HashMap;
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
-use super::{eat, packed, take};
+use super::month::{self, Name};
+use super::{eat, take};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -33,7 +31,7 @@ pub struct Day(pub std::num::NonZeroU32);
 
 impl Day {
     #[inline(always)]
-    fn new(year: u32, month: u32, day: u32) -> Option<Self> {
+    pub fn new(year: u32, month: u32, day: u32) -> Option<Self> {
         const LENGTHS: [u32; 13] = [0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
         let valid = (1700..2200).contains(&year) && day.wrapping_sub(1) < *LENGTHS.get(month as usize)?;
         let leap = || year.is_multiple_of(4) && (year == 2000 || !year.is_multiple_of(100));
@@ -48,13 +46,14 @@ impl Day {
         date((packed >> 9) as i16, (packed >> 5 & 15) as i8, (packed & 31) as i8)
     }
 
-    /// The date that a number stands for: a year, a spreadsheet serial, `20240131`, or Unix time in UTC.
+    /// The date that a number stands for: a year, `10.2024`, a spreadsheet serial, `20240131`, or Unix time in UTC.
     pub fn from_number(number: f64, from_1904: bool) -> Option<Self> {
         let after = |epoch: Date, days: u64| {
             let date = epoch.checked_add((days as i64).days()).ok()?;
             Self::new(date.year() as u32, date.month() as u32, date.day() as u32)
         };
         match number as u64 {
+            month @ 1..=12 => Self::new((number.fract() * 10_000.0).round() as u32, month as u32, 1),
             year @ 1700..2200 => Self::new(year as u32, 1, 1),
             serial @ 10_000..80_000 if from_1904 => after(date(1904, 1, 1), serial),
             serial @ 10_000..80_000 => after(date(1899, 12, 30), serial),
@@ -111,57 +110,41 @@ fn is_time(mut rest: &[u8]) -> bool {
         && matches!(rest, [b':' | b'.' | b'h', b'0'..=b'5', b'0'..=b'9', ..] | [b' ', b'A' | b'P', b'M'])
 }
 
-/// Month names in English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters of one suffice.
-const MONTHS: [&[&str]; 12] = [
-    &["january", "januar", "janvier", "enero", "gennaio", "janeiro", "januari", "jänner"],
-    &["february", "februar", "février", "febrero", "febbraio", "fevereiro", "februari"],
-    &["march", "märz", "mrz", "mars", "marzo", "março", "maart", "mrt"],
-    &["april", "avril", "abril", "aprile"],
-    &["may", "mai", "mayo", "maggio", "maio", "mei"],
-    &["june", "juni", "juin", "junio", "giugno", "junho"],
-    &["july", "juli", "juillet", "julio", "luglio", "julho"],
-    &["august", "août", "agosto", "augustus"],
-    &["september", "septembre", "septiembre", "settembre", "setembro"],
-    &["october", "oktober", "octobre", "octubre", "ottobre", "outubro"],
-    &["november", "novembre", "noviembre", "novembro"],
-    &["december", "dezember", "décembre", "diciembre", "dicembre", "dezembro"],
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-
-/// The month, 1 to 12, that a word names or abbreviates; 0 for a day of the week.
-fn month(word: &[u8]) -> Option<u32> {
-    // The bit that tells a capital from a small letter is set in every byte.
-    let key = |word: &[u8]| Some(packed(word)? | (u128::MAX / 255 * 0x20));
-    static INDEX: OnceLock<HashMap<u128, u32>> = OnceLock::new();
-    let index = INDEX.get_or_init(|| {
-        let lists = [&WEEKDAYS[..]].into_iter().chain(MONTHS).zip(0..);
-        let names = lists.flat_map(|(names, month)| names.iter().map(move |name| (name.as_bytes(), month)));
-        let starts = names.flat_map(|(name, month)| (3..=name.len()).map(move |len| (&name[..len], month)));
-        starts.filter_map(|(start, month)| Some((key(start)?, month))).collect()
-    });
-    index.get(&key(word)?).copied()
+/// Whether a date is written `05.01.2024` or `5.1.24`, which every country that does so reads day first.
+pub fn is_dotted(cell: &[u8]) -> bool {
+    matches!(cell, [b'0'..=b'9', b'.', ..] | [b'0'..=b'9', b'0'..=b'9', b'.', ..])
 }
 
-/// A quick test that spares most words the parser. `cell` has more than four bytes.
-#[inline]
-pub fn may_start_with_name(cell: &[u8]) -> bool {
-    /// For each pair of first letters, a bit for every third letter that continues a name.
-    static STARTS: [u32; 1024] = {
-        let (mut starts, mut list) = ([0; 1024], 0);
-        while list <= MONTHS.len() {
-            let (names, mut at) = (if list < MONTHS.len() { MONTHS[list] } else { &WEEKDAYS }, 0);
-            while at < names.len() {
-                starts[first_pair(names[at].as_bytes())] |= 1 << (names[at].as_bytes()[2] & 31);
-                at += 1;
-            }
-            list += 1;
-        }
-        starts
+/// `01.2024` or `10.2024`. The second is a number too, so only its column can tell.
+pub fn is_month_and_year(cell: &[u8]) -> bool {
+    let Some((month, year)) = str::from_utf8(cell).ok().and_then(|cell| cell.split_once('.')) else { return false };
+    month.len() == 2 && year.len() == 4 && matches!((month.parse(), year.parse()), (Ok(1..=12u8), Ok(1900..2100u16)))
+}
+
+/// `2010-11` or `2010/11`: a year and the next. It may be a month too, so only its column can tell.
+pub fn is_fiscal_year(cell: &[u8]) -> bool {
+    let Some((year, next)) = str::from_utf8(cell).ok().and_then(|cell| cell.split_once(['-', '/'])) else {
+        return false;
     };
-    const fn first_pair(word: &[u8]) -> usize {
-        (word[0] as usize & 31) << 5 | word[1] as usize & 31
+    year.len() == 4 && year.parse::<u16>().is_ok_and(|year| next == format!("{:02}", (year + 1) % 100))
+}
+
+/// The month, 1 to 12, that a word names or abbreviates.
+pub fn month_of(word: &[u8]) -> Option<u32> {
+    match month::name(word)? {
+        Name::Month(month) => Some(month),
+        Name::Filler => None,
     }
-    STARTS[first_pair(cell)] >> (cell[2] & 31) & 1 == 1 && cell.iter().any(u8::is_ascii_digit)
+}
+
+/// `2025-Q1`, `2025Q1` or `Q1 2025`.
+fn quarter(cell: &[u8]) -> Option<Day> {
+    let ([b'Q' | b'q', quarter @ b'1'..=b'4', year @ ..] | [year @ .., b'Q' | b'q', quarter @ b'1'..=b'4']) = cell
+    else {
+        return None;
+    };
+    let year = str::from_utf8(year).ok()?.trim_matches([' ', '-', '/']).parse().ok()?;
+    Day::new(year, u32::from(quarter - b'1') * 3 + 1, 1)
 }
 
 #[derive(Clone, Copy)]
@@ -173,19 +156,21 @@ enum Part {
     Absent,
 }
 
-/// Any spelling of a date. A month without a day is its first day.
+/// Any spelling of a date. A month or a quarter stands for its first day.
 pub fn parse(cell: &[u8]) -> Option<Dates> {
     use Part::{Absent, Month, Short, Year};
+    if let Some(day) = quarter(cell) {
+        return Some([Some(day); 3]);
+    }
     let (mut rest, mut parts, mut gaps, mut found) = (cell, [Absent; 3], [&cell[..0]; 2], 0);
     while found < 3 && !rest.is_empty() {
         parts[found] = match take(&mut rest, u8::is_ascii_digit) {
             [] => {
                 let word = take(&mut rest, |byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-                let month = if word == b"de" || word == b"of" { 0 } else { month(word)? };
-                if month == 0 {
+                let Name::Month(month) = month::name(word)? else {
                     take(&mut rest, |byte| b" ,.".contains(byte));
                     continue;
-                }
+                };
                 Month(month)
             }
             digits if digits.len() == 3 || digits.len() > 4 => return None,
@@ -203,12 +188,13 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
         found += 1;
     }
     let century = |year: u32| year + if year < 69 { 2000 } else { 1900 };
+    let ends_in_two_digits = matches!(cell[..cell.len() - rest.len()], [.., b'0'..=b'9', _]);
     let regular = gaps[0] == gaps[1] && matches!(gaps[0], b"/" | b"-" | b"." | b". ");
     let dates = match parts {
         [Year(y), Short(m), Short(d)] if regular || !cell.is_ascii() => [Day::new(y, m, d); 3],
         [Short(a), Short(b), Year(y)] if regular => year_last(a, b, y),
-        // `1.2.10` is more often a version than a date.
-        [Short(a), Short(b), Short(c)] if regular && (gaps[0] != b"." || cell.len() >= 8) => {
+        // `1.2.3` is a version.
+        [Short(a), Short(b), Short(c)] if regular && (gaps[0] != b"." || ends_in_two_digits) => {
             let [dmy, mdy, _] = year_last(a, b, century(c));
             [dmy, mdy, Day::new(century(a), b, c).filter(|_| cell[1].is_ascii_digit())]
         }
@@ -218,7 +204,7 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
         [Short(d), Month(m), Short(y)] | [Month(m), Short(d), Short(y)] => [Day::new(century(y), m, d); 3],
         [Month(m), Year(y), Absent] | [Year(y), Month(m), Absent] => [Day::new(y, m, 1); 3],
         [Year(y), Short(m), Absent] | [Short(m), Year(y), Absent]
-            if cell.len() == 7 && matches!(gaps[0], b"-" | b"/") =>
+            if cell.len() == 7 && matches!(gaps[0], b"-" | b"/" | b".") =>
         {
             [Day::new(y, m, 1); 3]
         }

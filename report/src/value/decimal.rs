@@ -52,6 +52,31 @@ impl Decimal {
         Some(Self::new(self.digits_at(scale)?.checked_add(other.digits_at(scale)?)?, scale))
     }
 
+    /// The exact difference, or `None` if it does not fit.
+    #[inline(always)]
+    pub fn checked_sub(self, other: Self) -> Option<Self> {
+        self.checked_add(-other)
+    }
+
+    /// The exact product, or `None` if it does not fit.
+    #[inline]
+    pub fn checked_mul(self, other: Self) -> Option<Self> {
+        let digits = match (i64::try_from(self.digits), i64::try_from(other.digits)) {
+            (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+            _ => { self.digits }.checked_mul(other.digits)?,
+        };
+        Some(Self::new(digits, self.scale + other.scale))
+    }
+
+    /// Rounded half away from zero to at most `places`.
+    pub fn rounded(self, places: u32) -> Self {
+        match 10i128.checked_pow(self.scale.saturating_sub(places)) {
+            Some(1) => self,
+            Some(divisor) => Self::new(self.digits / divisor + self.digits % divisor / (divisor / 2), places),
+            None => Self::new(0, places),
+        }
+    }
+
     #[inline(always)]
     fn digits_at(self, scale: u32) -> Option<i128> {
         match (i64::try_from(self.digits), (scale - self.scale) as usize) {
@@ -86,6 +111,15 @@ impl Decimal {
     #[cold]
     fn wide_to_f64(self) -> f64 {
         self.digits as f64 / 10f64.powi(self.scale as i32)
+    }
+}
+
+impl std::ops::Neg for Decimal {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self::new(self.digits.saturating_neg(), self.scale)
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub mod date;
 mod decimal;
+mod duration;
+mod month;
 pub mod number;
 
 pub use date::{DateOrder, Dates, Day};
@@ -15,6 +17,11 @@ pub enum Value {
     Missing,
     Number(Number),
     Date(Dates),
+    /// A length of time or, unless it is surely `elapsed`, a time of day.
+    Duration {
+        seconds: i64,
+        elapsed: bool,
+    },
     Text,
 }
 
@@ -32,11 +39,16 @@ impl Value {
         if first.is_ascii_alphabetic() {
             let word = match cell {
                 _ if cell.len() <= 4 => first | 0x20 != b'n' && cell.iter().all(u8::is_ascii_alphabetic),
-                _ => !number::may_start_with_unit(cell) && !date::may_start_with_name(cell),
+                _ => {
+                    !number::may_start_with_unit(cell) && !month::may_start_with_name(cell) && !cell.starts_with(b"PT")
+                }
             };
             word.then_some(Self::Text)
         } else if let Some(dates) = date::common(cell) {
             Some(Self::Date(dates))
+        } else if let [b'0', b'1'..=b'9', b'.', _, _, _, _] = cell {
+            // No number is written `01.2024`.
+            None
         } else {
             number::plain(cell, ahead).map(Self::Number)
         }
@@ -51,16 +63,18 @@ impl Value {
             Self::Missing
         } else if !cell.iter().any(u8::is_ascii_digit) && !cell.ends_with(b"-") {
             Self::Text
+        } else if cell[0] == b'0' && date::is_month_and_year(cell) {
+            date::parse(cell).map_or(Self::Text, Self::Date)
         } else if let Some(number) = number::parse(cell) {
             Self::Number(number)
         } else {
-            date::parse(cell).map_or(Self::Text, Self::Date)
+            duration::parse(cell).or_else(|| date::parse(cell).map(Self::Date)).unwrap_or(Self::Text)
         }
     }
 
-    /// A number or a date.
+    /// A number, a date or a duration.
     pub fn is_typed(&self) -> bool {
-        matches!(self, Self::Number(_) | Self::Date(_))
+        matches!(self, Self::Number(_) | Self::Date(_) | Self::Duration { .. })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Numbers as people write them: `1,250.75`, `1 250,75 €`, `(50.00)`, `50.00-`, `-$5`, `12 %`, `1.2E+3`.
+//! Numbers as people write them: `1,250.75`, `1 250,75 €`, `(50.00)`, `50.00-`, `120,-`, `-$5`, `12 %`, `1.2E+3`.
 
 use std::sync::LazyLock;
 
@@ -50,9 +50,10 @@ impl Number {
         self.scales[0] != self.scales[1]
     }
 
-    /// For a number that a workbook stores as one: no mark changes it.
-    pub fn settled(self) -> Self {
-        Self { scales: [self.scales[0]; 2], ..self }
+    /// For a number that a workbook stores as one: no mark changes it, and its format gives its unit.
+    #[inline]
+    pub fn settled(self, unit: u8) -> Self {
+        Self { scales: [self.scales[0]; 2], unit, ..self }
     }
 }
 
@@ -78,6 +79,11 @@ pub fn is_unit(cell: &[u8]) -> bool {
 
 pub fn is_currency(unit: u8) -> bool {
     (1..PERCENT).contains(&unit)
+}
+
+/// The unit that a currency's symbol or code stands for.
+pub fn currency(symbol: &str) -> Option<u8> {
+    (1..PERCENT).find(|&unit| unit_name(unit) == symbol)
 }
 
 /// A quick test that spares most words the parser. `cell` has more than four bytes.
@@ -176,6 +182,14 @@ pub fn parse(cell: &[u8]) -> Option<Number> {
         }
     }
     let mut number = magnitude(&mut rest)?;
+    // A dash in place of the cents. What stands before it is whole, whichever mark groups its thousands.
+    if let [mark @ (b'.' | b','), after @ ..] = rest
+        && let mut after = after
+        && eat(&mut after, &["--", "-", "–", "—"])
+        && number.scales.contains(&0)
+    {
+        (number.scales, rest) = (if *mark == b',' { [UNFIT, 0] } else { [0, 0] }, after);
+    }
     let (mut negative, mut spaced) = (open, false);
     while !rest.is_empty() {
         if eat(&mut rest, &SPACES) {
