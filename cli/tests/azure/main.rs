@@ -14,3 +14,4 @@ mod sdks;
 mod sharing;
 mod start;
 mod support;
+mod transfers;
