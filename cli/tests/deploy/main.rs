@@ -4,6 +4,7 @@ mod compose;
 mod report;
 mod settings_page;
 mod stored_data;
+mod traces;
 mod tutorial;
 #[cfg(unix)]
 mod up;

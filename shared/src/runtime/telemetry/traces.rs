@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Result, ensure};
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Level, Span, Subscriber};
@@ -10,19 +11,42 @@ use tracing_subscriber::{Layer, filter::Targets, registry::LookupSpan};
 
 const HEADER: &str = "traceparent";
 
-/// Exports over OTLP/HTTP when the standard variables name an endpoint.
-pub(super) fn provider(service: &'static str) -> anyhow::Result<Option<SdkTracerProvider>> {
-    let variable = |name| std::env::var(name).unwrap_or_default();
-    let no_endpoint =
-        variable("OTEL_EXPORTER_OTLP_ENDPOINT").is_empty() && variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").is_empty();
-    if no_endpoint || variable("OTEL_SDK_DISABLED").eq_ignore_ascii_case("true") {
+/// Exports over OTLP/HTTP when the standard variables name an endpoint. The library logs each export that fails.
+pub(super) fn provider(service: &'static str) -> Result<Option<SdkTracerProvider>> {
+    if !wanted()? {
         return Ok(None);
     }
     let exporter = opentelemetry_otlp::SpanExporter::builder().with_http().build()?;
     let resource = Resource::builder();
-    let resource =
-        if variable("OTEL_SERVICE_NAME").is_empty() { resource.with_service_name(service) } else { resource };
+    let resource = if variable("OTEL_SERVICE_NAME").is_none() { resource.with_service_name(service) } else { resource };
     Ok(Some(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build()).build()))
+}
+
+/// Fails if traces are wanted in a way that is not built in, which the library would ignore.
+fn wanted() -> Result<bool> {
+    let is = |name, value| variable(name).is_some_and(|given| given.eq_ignore_ascii_case(value));
+    if is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none") {
+        return Ok(false);
+    }
+    if let Some(exporter) = variable("OTEL_TRACES_EXPORTER") {
+        ensure!(exporter.eq_ignore_ascii_case("otlp"), "OTEL_TRACES_EXPORTER is {exporter}; set it to otlp or none");
+    }
+    let first_set = |names: [&'static str; 2]| names.into_iter().find_map(|name| Some((name, variable(name)?)));
+    if first_set(["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"]).is_none() {
+        return Ok(false);
+    }
+    if let Some((name, protocol)) = first_set(["OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL"]) {
+        ensure!(
+            protocol.eq_ignore_ascii_case("http/protobuf"),
+            "{name} is {protocol}, and ReportQ exports traces only as http/protobuf; set that, with a collector's HTTP \
+             endpoint (usually port 4318), or set OTEL_TRACES_EXPORTER=none"
+        );
+    }
+    Ok(true)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 pub(super) fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(provider: &SdkTracerProvider) -> impl Layer<S> + use<S> {
