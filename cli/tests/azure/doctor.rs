@@ -63,3 +63,10 @@ async fn a_database_from_a_newer_release_is_left_alone() {
     database.execute_batch("INSERT INTO migrations VALUES (999)").unwrap();
     refused(&app, &["newer release", "upgrade ReportQ"]).await;
 }
+
+#[tokio::test]
+async fn a_request_that_is_merely_not_understood_proves_no_permission() {
+    let app = before_a_server_that_says(400, &[("x-ms-error-code", "InvalidAuthenticationInfo")], "").await;
+    let (healthy, said) = run(&app, &["doctor", "--role=worker"]).await;
+    assert!(!healthy && said.contains("FAIL  queue     cannot receive messages"), "{said}");
+}

@@ -30,6 +30,8 @@ pub enum Cause {
     Denied,
     /// The service makes no sense of the request.
     Invalid,
+    /// The service understood the request, and refuses a number in it.
+    OutOfRange,
     /// There is no such queue or container.
     NotCreated,
     Exists,
@@ -115,6 +117,7 @@ impl Asked<'_> {
                      upgrade to Azurite 3.35 or later, or start it with --skipApiVersionCheck"
                 ),
             ),
+            (400, "OutOfRangeQueryParameterValue") => (Cause::OutOfRange, said(body)),
             (401 | 403, _) => self.not_let_in(code, &head.headers, body),
             (400 | 404, _) => (Cause::Invalid, format!("{}; check the endpoint and the account's name", said(body))),
             _ => (Cause::Outage, said(body)),

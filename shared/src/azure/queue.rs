@@ -35,7 +35,7 @@ const LONGEST_HIDE: Duration = Duration::from_secs(7 * 24 * 3600);
 const LONGEST_IDLE: Duration = Duration::from_secs(2);
 
 /// The only headers of an answer that are read.
-const RECEIPT: &str = "x-ms-popreceipt";
+pub(super) const RECEIPT: &str = "x-ms-popreceipt";
 const DEPTH: &str = "x-ms-approximate-messages-count";
 
 pub struct AzureQueue {
@@ -226,7 +226,9 @@ impl From<azure_core::Error> for QueueError {
             Cause::Gone => Self::Stale,
             Cause::TooLarge => Self::TooLarge,
             Cause::Denied | Cause::Refused | Cause::NotCreated => Self::Denied(failure.to_string()),
-            Cause::Outage | Cause::Invalid | Cause::Exists => Self::Unavailable(failure.to_string()),
+            Cause::Outage | Cause::Invalid | Cause::OutOfRange | Cause::Exists => {
+                Self::Unavailable(failure.to_string())
+            }
         }
     }
 }

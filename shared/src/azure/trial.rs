@@ -1,10 +1,11 @@
 //! Tries one operation on a live queue for `reportq doctor`, without touching a real message.
 
+use azure_core::http::headers::HeaderName;
 use azure_storage_queue::models::{QueueClientReceiveMessagesOptions, QueueClientSendMessageOptions};
 use http::Method;
 
-use super::{AzureQueue, Cause, Failure, failure::skew};
-use crate::queue::Queue;
+use super::{AzureQueue, Cause, Failure, failure::skew, queue::RECEIPT};
+use crate::queue::{Queue, Receipt};
 
 /// It expires a second after it would show. Should a worker get it all the same, it is a job that does nothing.
 const TRIAL: &str = r#"{"id":"doctor","kind":"probe"}"#;
@@ -37,35 +38,61 @@ impl Operation {
 }
 
 impl AzureQueue {
-    /// The service checks permission first, so "no such message" and "not a valid count" both mean that it is given.
     pub async fn try_out(&self, operation: Operation) -> Result<(), Failure> {
-        let client = &self.client;
-        let answer = match operation {
-            Operation::Add => self.add_and_remove().await,
-            Operation::Receive => {
-                let none = QueueClientReceiveMessagesOptions { number_of_messages: Some(0), ..Default::default() };
-                client.receive_messages(Some(none)).await.map(drop)
-            }
-            Operation::Update => client.update_message(NO_MESSAGE, NO_RECEIPT, 1, None).await.map(drop),
-            Operation::Delete => client.delete_message(NO_MESSAGE, NO_RECEIPT, None).await.map(drop),
+        // The service checks permission first, so where a trial cannot succeed, one certain refusal proves it too.
+        let (answer, proof) = match operation {
+            Operation::Add => (self.try_add().await, None),
+            Operation::Receive => (self.try_receive().await, Some(Cause::OutOfRange)),
+            Operation::Update => (self.try_update().await, Some(Cause::Gone)),
+            Operation::Delete => (self.try_delete().await, Some(Cause::Gone)),
             Operation::Depth => return self.reach().await,
-            Operation::List => self.names().await.map(drop),
+            Operation::List => (self.names().await.map(drop), None),
         };
-        let must_fail = matches!(operation, Operation::Receive | Operation::Update | Operation::Delete);
         match answer.map_err(|error| Failure::within(&error)) {
-            Err(failure) if must_fail && matches!(failure.cause, Cause::Gone | Cause::Invalid) => Ok(()),
+            Err(failure) if Some(failure.cause) == proof => Ok(()),
             tried => tried,
         }
     }
 
-    async fn add_and_remove(&self) -> azure_core::Result<()> {
+    async fn try_add(&self) -> azure_core::Result<()> {
+        _ = self.delete(&self.add_hidden().await?).await;
+        Ok(())
+    }
+
+    /// Asks for one message more than the service allows, since a receive that worked would hide real ones.
+    async fn try_receive(&self) -> azure_core::Result<()> {
+        let too_many = QueueClientReceiveMessagesOptions { number_of_messages: Some(33), ..Default::default() };
+        self.client.receive_messages(Some(too_many)).await.map(drop)
+    }
+
+    async fn try_update(&self) -> azure_core::Result<()> {
+        let mut receipt = self.own_or_no_message().await;
+        // A message cannot be hidden past its expiry, and some seconds may have gone by.
+        let updated = self.client.update_message(&receipt.message_id, &receipt.token, HIDDEN_SECONDS - 5, None).await;
+        if let Ok(answer) = &updated {
+            receipt.token = answer.headers().get_str(&HeaderName::from_static(RECEIPT))?.into();
+        }
+        _ = self.delete(&receipt).await;
+        updated.map(drop)
+    }
+
+    async fn try_delete(&self) -> azure_core::Result<()> {
+        let receipt = self.own_or_no_message().await;
+        self.client.delete_message(&receipt.message_id, &receipt.token, None).await.map(drop)
+    }
+
+    /// A message of our own makes the better trial, but a worker need not be allowed to add one.
+    async fn own_or_no_message(&self) -> Receipt {
+        self.add_hidden().await.unwrap_or_else(|_| Receipt { message_id: NO_MESSAGE.into(), token: NO_RECEIPT.into() })
+    }
+
+    async fn add_hidden(&self) -> azure_core::Result<Receipt> {
         let unseen = QueueClientSendMessageOptions {
             visibility_timeout: Some(HIDDEN_SECONDS),
             message_time_to_live: Some(HIDDEN_SECONDS + 1),
             ..Default::default()
         };
-        _ = self.delete(&self.put(TRIAL.into(), unseen).await?.receipt).await;
-        Ok(())
+        Ok(self.put(TRIAL.into(), unseen).await?.receipt)
     }
 
     /// What to say if this machine's clock is too far from the service's.
