@@ -8,7 +8,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::{
     ReportQ, Settings,
     client::{self, With},
-    doctor, up,
+    copy_files, doctor, up,
 };
 
 /// With no command, starts web and one worker.
@@ -31,6 +31,8 @@ enum Command {
     Worker(Settings),
     /// Try every configured service and permission, and say what to change
     Doctor(doctor::Args),
+    /// Copy every file from the place where files were kept to the one that the settings name
+    CopyFiles(copy_files::Args),
     /// List jobs, or show, cancel or delete them
     Jobs(With<client::jobs::Args>),
     /// List, replay or discard failed jobs
@@ -65,6 +67,7 @@ pub fn run(mut app: ReportQ) -> ExitCode {
         Command::Web(settings) => app.web(settings),
         Command::Worker(settings) => app.worker(settings),
         Command::Doctor(args) => exit(doctor::run(&args)),
+        Command::CopyFiles(args) => exit(copy_files::run(args)),
         Command::Jobs(with) => client::run(with, client::jobs::run),
         Command::Poison(with) => client::run(with, client::poison::run),
         Command::Completions { shell } => {

@@ -5,6 +5,7 @@
 mod builder;
 pub mod client;
 mod commands;
+mod copy_files;
 mod doctor;
 pub mod report;
 mod settings;

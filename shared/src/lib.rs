@@ -6,10 +6,10 @@ mod db;
 pub mod doctor;
 pub mod maintenance;
 pub mod queue;
-mod redact;
+pub mod redact;
 pub mod runtime;
 mod services;
-mod sharing;
+pub mod sharing;
 pub mod store;
 
 pub use maintenance::{poison, relay, retention, sweep};

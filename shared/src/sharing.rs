@@ -2,17 +2,21 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use futures::TryStreamExt;
+use secrecy::SecretString;
 
 use crate::{
     azure::Account,
     files::Files,
     new_id,
     runtime::settings::{Storage, write_once},
+    services::{open_files, open_store},
     store::Store,
 };
 
 const AZURE: &str = "Azure Storage";
+const FOLDER_NAME: &str = ".reportq-folder";
 
 /// Where this process keeps the queue and the files, in the words that the database remembers.
 pub struct Homes {
@@ -68,6 +72,13 @@ impl Homes {
         for (what, home) in &self.homes {
             let Some(known) = store.fact(what).await?.filter(|known| known != home) else { continue };
             let differs = format!("this database's other processes keep the {what} in {known}, and this one in {home}");
+            if *what == "files" && known == AZURE && self.homes[0].1 == AZURE {
+                return Ok(Some(Change::Apart(format!(
+                    "{differs}, where they would be missing. To move them, stop every process and run \
+                     `reportq copy-files <the container's URL>`; docs/deploy.md has the line for the compose demo. \
+                     If they are gone for good, run `reportq doctor --adopt`"
+                ))));
+            }
             if self.postgres && home != AZURE {
                 return Ok(Some(Change::Apart(format!(
                     "{differs}, which they cannot see. Give every process the same AzureWebJobsStorage, or one shared \
@@ -75,7 +86,7 @@ impl Homes {
                 ))));
             }
             change = Some(Change::Moved(format!(
-                "{differs}. Restart any that still run with these settings; files do not move by themselves"
+                "{differs}. Restart any that still run with these settings; `reportq copy-files` brings the files along"
             )));
         }
         Ok(change)
@@ -100,9 +111,26 @@ impl Homes {
     }
 }
 
+/// Copies every file from a folder or a container's URL into the file store, which the database then accepts.
+/// Returns how many they were.
+pub async fn copy_files(storage: &Storage, from: SecretString) -> Result<usize> {
+    let old = Storage { files: Some(from), ..storage.clone() };
+    let source = open_files(&old, &Account::new(&old)?, "copy")?;
+    let account = Account::new(storage)?;
+    let (target, store) = (open_files(storage, &account, "copy")?, open_store(storage).await?);
+    let mut paths: Vec<String> = source.paths().try_collect().await?;
+    paths.retain(|path| path != FOLDER_NAME);
+    ensure!(!paths.is_empty(), "there is no file to copy; check the folder or the container's URL");
+    for path in &paths {
+        target.copy_from(&source, path).await.with_context(|| format!("cannot copy {path}"))?;
+    }
+    Homes::of(storage, &account)?.adopt(&store).await?;
+    Ok(paths.len())
+}
+
 /// A folder's name lives inside it, so that it stays the same when the folder is moved, restored or mounted elsewhere.
 fn identify(folder: &Path) -> Result<String> {
-    let file = folder.join(".reportq-folder");
+    let file = folder.join(FOLDER_NAME);
     let name = write_once(&file, &new_id()[20..]).and_then(|()| std::fs::read_to_string(&file));
     Ok(format!("the folder marked {}", name.with_context(|| format!("cannot use {}", file.display()))?.trim()))
 }
