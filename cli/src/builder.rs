@@ -3,7 +3,7 @@
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Result;
-use axum::{Router, routing::MethodRouter};
+use axum::routing::MethodRouter;
 use clap::Parser;
 use reportq_jobs::{Job, Registry};
 use reportq_web::{
@@ -54,6 +54,12 @@ impl ReportQ {
         self
     }
 
+    /// Routes that take a [`reportq_web::upload::Multipart`]. Any other route's body is limited to 256 KiB.
+    pub fn uploads(mut self, routes: OpenApiRouter<Arc<App>>) -> Self {
+        self.plugins.uploads = self.plugins.uploads.merge(routes);
+        self
+    }
+
     /// A route with an entry in the navigation. A page at `/` takes the place of the list of jobs there.
     pub fn page(mut self, label: &'static str, path: &'static str, handler: MethodRouter<Arc<App>>) -> Self {
         self.plugins.links.push(Link { label, path });
@@ -92,7 +98,7 @@ impl ReportQ {
     }
 
     /// Every route that web would serve.
-    pub fn routes(&self) -> Router<Arc<App>> {
+    pub fn routes(&self) -> reportq_web::Routes {
         reportq_web::routes(&self.plugins)
     }
 

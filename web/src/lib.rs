@@ -4,6 +4,7 @@
 
 pub mod api;
 pub mod auth;
+pub mod commands;
 mod edge;
 mod error;
 pub mod pages;
@@ -70,13 +71,20 @@ pub async fn run(
     let pages = pages::State::new(&services);
     let app =
         Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
-    let routes = edge::same_site_only(routes(&app.plugins).with_state(app.clone()), &app.settings.url())?;
+    let site = edge::wrap(routes(&app.plugins), &app)?;
     auth::announce(&app);
-    server::serve(listener, routes, app).await;
+    server::serve(listener, site, app).await;
     Ok(())
 }
 
-/// Every route. A handler without an `auth::User` is public.
-pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
-    api::routes(plugins).merge(auth::routes()).merge(pages::routes(plugins))
+/// Every route, by the limits on its body. A handler without an `auth::User` is public.
+#[derive(Debug)]
+pub struct Routes {
+    plain: Router<Arc<App>>,
+    uploads: Router<Arc<App>>,
+}
+
+pub fn routes(plugins: &Plugins) -> Routes {
+    let api = api::routes(plugins);
+    Routes { plain: api.plain.merge(auth::routes()).merge(pages::routes(plugins)), uploads: api.uploads }
 }

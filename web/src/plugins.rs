@@ -20,6 +20,7 @@ use crate::{
 #[derive(Default)]
 pub struct Plugins {
     pub api: OpenApiRouter<Arc<App>>,
+    pub uploads: OpenApiRouter<Arc<App>>,
     pub routes: Router<Arc<App>>,
     pub front_page: Option<MethodRouter<Arc<App>>>,
     pub links: Vec<Link>,

@@ -2,9 +2,13 @@
 
 use std::{convert::Infallible, net::IpAddr, pin::Pin, sync::Arc, time::Duration};
 
-use axum::serve::Listener;
-use futures::FutureExt;
-use hyper::{server::conn::http1, service::service_fn};
+use axum::{
+    body::{Body, HttpBody},
+    extract::{ConnectInfo, Request},
+    http::Response,
+    serve::Listener,
+};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{self, AsyncWriteExt},
@@ -12,27 +16,38 @@ use tokio::{
     time::timeout,
 };
 use tokio_util::task::TaskTracker;
+use tower::{Service, ServiceExt};
 
-use crate::{App, edge};
+use crate::App;
 
 const LINGER: Duration = Duration::from_secs(5);
 
 /// Returns once asked to stop, after the requests under way have ended or run out of time.
-pub async fn serve(mut listener: TcpListener, routes: edge::Routes, app: Arc<App>) {
+pub async fn serve<S, B>(mut listener: TcpListener, site: S, app: Arc<App>)
+where
+    S: Service<Request, Response = Response<B>, Error = Infallible, Future: Send> + Clone + Send + 'static,
+    B: HttpBody<Data: Send, Error = axum::Error> + Send + 'static,
+{
     let open = TaskTracker::new();
     while let Some((stream, peer)) = app.stop.run_until_cancelled(Listener::accept(&mut listener)).await {
-        open.spawn(converse(stream, peer.ip(), routes.clone(), app.clone()));
+        open.spawn(converse(stream, peer.ip(), site.clone(), app.clone()));
     }
     drop(listener);
     open.close();
     _ = timeout(app.shared.jobs.stop_grace, open.wait()).await;
 }
 
-async fn converse(mut stream: TcpStream, peer: IpAddr, routes: edge::Routes, app: Arc<App>) {
+async fn converse<S, B>(mut stream: TcpStream, peer: IpAddr, site: S, app: Arc<App>)
+where
+    S: Service<Request, Response = Response<B>, Error = Infallible, Future: Send> + Clone + Send + 'static,
+    B: HttpBody<Data: Send, Error = axum::Error> + Send + 'static,
+{
     _ = stream.set_nodelay(true);
     let (patience, stop) = (app.settings.client_timeout, app.stop.child_token());
-    let service =
-        service_fn(move |request| edge::handle(app.clone(), routes.clone(), peer, request).map(Ok::<_, Infallible>));
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        site.clone().oneshot(request.map(Body::new))
+    });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(patience)

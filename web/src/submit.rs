@@ -29,7 +29,7 @@ pub async fn job(
     idempotency: Option<&str>,
 ) -> Result<Job, Error> {
     user.require_submit()?;
-    if let (Some(owner), Some(input)) = (user.owner(), input_of(&params))
+    if let (Some(owner), Some(input)) = (user.uploader(), input_of(&params))
         && !app.services.store.owns_input(owner, input).await?
     {
         return Err(Error::forbidden("The input must be a file that you uploaded."));

@@ -7,7 +7,7 @@ use std::sync::{
 
 use axum::{
     body::Body,
-    extract::{self, DefaultBodyLimit, FromRequest, Request, multipart::MultipartError},
+    extract::{self, FromRequest, Request, multipart::MultipartError},
     http::{StatusCode, header::CONTENT_LENGTH},
 };
 use bytes::Bytes;
@@ -15,14 +15,14 @@ use futures::{Stream, TryStreamExt};
 use reportq_shared::{digest, job::Job, store::NewJob};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
-use tower_http::timeout::{TimeoutBody, TimeoutError};
+use tower_http::timeout::TimeoutError;
 
 use crate::{App, Error, auth::User, edge, submit};
 
 /// The most bytes of a form that are not the file's, and so the most that its parser holds.
 const MAX_REST: usize = 1024 * 1024;
 
-/// axum's `Multipart`, under the limits on an upload.
+/// axum's `Multipart`, under the limits on an upload. It is for the routes in `Routes::uploads`.
 pub struct Multipart {
     fields: extract::Multipart,
     /// Bytes that have arrived and were not handed on as the file's.
@@ -37,9 +37,8 @@ impl FromRequest<Arc<App>> for Multipart {
         check_size(app, length.unwrap_or(0).saturating_sub(MAX_REST as u64))?;
         let rest = Arc::new(AtomicUsize::new(0));
         let (arrived, shared) = (rest.clone(), app.clone());
-        let mut request = request.map(|body| {
-            let chunks = Body::new(TimeoutBody::new(app.settings.client_timeout, body)).into_data_stream();
-            let chunks = chunks.map_err(move |error| match cause::<TimeoutError>(&error) {
+        let request = request.map(|body| {
+            let chunks = body.into_data_stream().map_err(move |error| match cause::<TimeoutError>(&error) {
                 Some(_) => Error::too_slow(&shared),
                 None => Error::new(StatusCode::BAD_REQUEST, "The upload was cut short."),
             });
@@ -51,7 +50,6 @@ impl FromRequest<Arc<App>> for Multipart {
                 })
             }))
         });
-        DefaultBodyLimit::disable().apply(&mut request);
         let fields = extract::Multipart::from_request(request, app).await.map_err(|_| {
             Error::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Expected multipart/form-data with a field named file.")
         })?;

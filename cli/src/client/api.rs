@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use reportq_shared::job::Job;
 use reportq_web::Settings as Web;
 use reqwest::{Method, RequestBuilder, Response, Url};
 use secrecy::{ExposeSecret, SecretString};
@@ -105,6 +106,12 @@ impl Api {
 
     pub async fn get<T: DeserializeOwned>(&self, segments: &[&str]) -> Result<T> {
         self.call(self.request(Method::GET, segments)).await
+    }
+
+    /// The job once it has ended, or as it stands after `longest`.
+    pub async fn wait(&self, id: &str, longest: Duration) -> Result<Job> {
+        let wait = format!("{}ms", longest.as_millis());
+        self.call(self.request(Method::GET, &["jobs", id]).query(&[("wait", wait)])).await
     }
 
     /// Prints `value` under `--json`, and else what `for_people` makes of it.

@@ -1,6 +1,8 @@
 //! `reportq jobs`.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use reportq_shared::{
     job::{Action, Attempt, Job, State},
     store::Page,
@@ -31,6 +33,8 @@ pub struct Args {
 enum Command {
     /// Show one job with its attempts
     Show { id: String },
+    /// Wait until a job has ended, and show it
+    Wait { id: String },
     /// Cancel queued or running jobs
     Cancel(Selection),
     /// Remove finished jobs and their files
@@ -76,8 +80,20 @@ pub async fn run(api: &Api, args: Args) -> Result<()> {
     match args.command {
         None => list(api, args.state, args.listing).await,
         Some(Command::Show { id }) => api.print(&api.get(&["jobs", &id]).await?, describe),
+        Some(Command::Wait { id }) => wait(api, &id).await,
         Some(Command::Cancel(selection)) => act(api, Action::Cancel, selection).await,
         Some(Command::Delete(selection)) => act(api, Action::Delete, selection).await,
+    }
+}
+
+async fn wait(api: &Api, id: &str) -> Result<()> {
+    loop {
+        let job = api.wait(id, Duration::from_secs(30)).await?;
+        if job.state.is_finished() {
+            api.print(&job, describe)?;
+            ensure!(job.state == State::Succeeded, "the job is {}", job.state);
+            return Ok(());
+        }
     }
 }
 

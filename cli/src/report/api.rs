@@ -23,7 +23,11 @@ use super::{KIND, read_option, sample};
 struct Schemas;
 
 pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::with_openapi(Schemas::openapi()).routes(routes!(upload_report)).routes(routes!(sample_report))
+    OpenApiRouter::with_openapi(Schemas::openapi()).routes(routes!(sample_report))
+}
+
+pub fn uploads() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new().routes(routes!(upload_report))
 }
 
 /// Describes the report's options beside a few more fields. A schema that refuses unknown fields cannot be flattened.

@@ -23,7 +23,7 @@ pub fn plug_into(app: ReportQ) -> ReportQ {
     app.kind::<job::Report>()
         .api(api::routes())
         .page("Reports", "/", get(pages::home))
-        .route("/reports", post(pages::upload))
+        .uploads(api::uploads().route("/reports", post(pages::upload)))
         .route("/reports/sample", post(pages::sample))
         .route("/jobs/{id}/again", post(again::submit))
         .view::<job::Report>(|visit, job| Box::pin(pages::view(visit, job)))

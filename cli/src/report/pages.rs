@@ -82,7 +82,7 @@ pub async fn view(visit: &Visit, job: &Job) -> Option<String> {
     }
     let report = if job.state == State::Succeeded { Some(read(&visit.app, job).await) } else { None };
     let again = Again::new(job, report.as_ref().and_then(|report| report.as_ref().ok()));
-    let again = visit.user.require_submit().is_ok().then_some(again);
+    let again = visit.user.may_rerun(job).then_some(again);
     Some(View { id: &job.id, body: report.map(|report| Ok(report?.body_html())), again }.to_string())
 }
 

@@ -101,18 +101,18 @@ async fn upload(api: &Api, args: Args, bar: &ProgressBar) -> Result<Job> {
 
 async fn follow(api: &Api, mut job: Job, bar: &ProgressBar) -> Result<Job> {
     bar.set_length(1000);
-    let (mut heard, mut pause, mut shown) = (Instant::now(), Duration::from_millis(2), None);
+    let (mut heard, mut shown) = (Instant::now(), None);
+    let redraw = Duration::from_millis(if bar.is_hidden() { 2000 } else { 250 });
     while !job.state.is_finished() {
         bar.set_message(job.state.as_str());
         bar.set_position((job.progress * 1000.0) as u64);
         if bar.is_hidden() && shown.replace(job.state) != Some(job.state) {
             eprintln!("{} is {}", job.id, job.state);
         }
-        tokio::time::sleep(pause).await;
-        pause = pause.mul_f64(1.2).min(Duration::from_millis(250));
-        match api.get(&["jobs", &job.id]).await {
+        match api.wait(&job.id, redraw).await {
             Ok(now) => (job, heard) = (now, Instant::now()),
             Err(error) if matches!(error.downcast_ref(), Some(Failure::Unavailable(_))) && heard.elapsed() < OUTAGE => {
+                tokio::time::sleep(Duration::from_millis(250)).await;
             }
             Err(error) => return Err(error.context(format!("job {} was accepted, but", job.id))),
         }

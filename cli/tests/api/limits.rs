@@ -40,6 +40,7 @@ async fn size_and_nesting_are_limited() {
         (app.uploading(form(TABLE).text("sheet", "x".repeat(2_000_000))), 413, "1048576"),
         (with("x".repeat(50_000).into()), 413, "49152"),
         (with("x".repeat(5_000_000).into()), 413, "262144"),
+        (app.request(Method::POST, "/api/jobs").multipart(form(vec![b'x'; 300_000])), 413, "262144"),
         (with(nested(32)), 422, "32 levels"),
         (with(nested(200)), 422, "32 levels"),
     ] {

@@ -11,6 +11,7 @@ mod report;
 mod roles;
 mod secrets;
 mod uploads;
+mod wait;
 mod watching;
 
 use std::path::Path;

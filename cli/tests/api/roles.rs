@@ -154,11 +154,13 @@ async fn a_submitter_reaches_nothing_of_another() {
         assert!(list.contains(&toms) && !list.contains(&sams), "{path}");
     }
     let input = app.get(&format!("/api/jobs/{sams}")).await["params"]["input"].as_str().unwrap().to_owned();
-    let reading = |cookie, input| {
+    let reading = |cookie: &str, input| {
         let job = json!({ "kind": "probe", "params": { "input": input } });
         app.http.post(app.url("/api/jobs")).header("cookie", cookie).json(&job)
     };
     refused(reading(&tom, input.clone()), 403, "you uploaded").await;
     refused(reading(&tom, format!("{input}/")), 403, "you uploaded").await;
+    let val = provider::session(&app, "val viewer submitter").await;
+    refused(reading(&val, input.clone()), 403, "you uploaded").await;
     accepted(reading(&sam, input)).await;
 }

@@ -16,7 +16,7 @@ use super::{
     Shared,
     jobs::{Id, Matching},
 };
-use crate::{App, Error, auth::User};
+use crate::{App, Error, auth::User, commands};
 
 /// Cancel a queued or running job
 #[utoipa::path(post, path = "/api/jobs/{id}/cancel", tag = "actions", params(Id), responses((status = 200, description = "The job", body = Job)))]
@@ -46,7 +46,7 @@ pub async fn delete_job(State(app): Shared, user: User, Path(Id { id }): Path<Id
 }
 
 async fn act(app: &App, user: &User, action: Action, id: &str) -> Result<(), Error> {
-    if act_on(app, user, action, &Target::Ids(vec![id.into()])).await? > 0 {
+    if commands::act(app, user, action, &Target::Ids(vec![id.into()])).await? > 0 {
         return Ok(());
     }
     let state = user.job(app, id).await?.state;
@@ -91,19 +91,7 @@ pub async fn act_on_jobs(State(app): Shared, user: User, Json(order): Json<Order
         Jobs::Ids(ids) => Target::Ids(ids),
         Jobs::Matching(matching) => Target::Matching(matching.fields.filter(&user)?),
     };
-    Ok(Json(Changed { changed: act_on(&app, &user, order.action, &target).await? }))
-}
-
-/// Returns how many jobs changed.
-pub async fn act_on(app: &App, user: &User, action: Action, target: &Target) -> Result<usize, Error> {
-    user.require_operator()?;
-    let changed = app.services.act(action, target, &user.name).await?;
-    match target {
-        _ if changed == 0 => {}
-        Target::Ids(ids) if ids.len() == 1 => tracing::info!(job.id = ids[0], user = ?user.name, "{action}"),
-        _ => tracing::info!(changed, user = ?user.name, "{action}"),
-    }
-    Ok(changed)
+    Ok(Json(Changed { changed: commands::act(&app, &user, order.action, &target).await? }))
 }
 
 /// List the latest 100 actions on a job

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Shared;
+use super::{Shared, wait::Wait};
 use crate::{Error, auth::User, edge, submit, upload};
 
 #[derive(Deserialize, ToSchema)]
@@ -182,9 +182,14 @@ pub struct Id {
 }
 
 /// Read a job
-#[utoipa::path(get, path = "/api/jobs/{id}", tag = "jobs", params(Id), responses((status = 200, description = "The job", body = Job)))]
-pub async fn get_job(State(app): Shared, user: User, Path(Id { id }): Path<Id>) -> Result<Json<Job>, Error> {
-    user.job(&app, &id).await.map(Json)
+#[utoipa::path(get, path = "/api/jobs/{id}", tag = "jobs", params(Id, Wait), responses((status = 200, description = "The job", body = Job)))]
+pub async fn get_job(
+    State(app): Shared,
+    user: User,
+    Path(Id { id }): Path<Id>,
+    Query(wait): Query<Wait>,
+) -> Result<Json<Job>, Error> {
+    wait.for_job(&app, &user, &id).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]

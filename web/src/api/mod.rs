@@ -6,22 +6,21 @@ pub mod jobs;
 pub mod queue;
 mod results;
 mod spec;
+mod wait;
 
 use std::sync::Arc;
 
-use axum::Router;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{App, plugins::Plugins};
+use crate::{App, Routes, plugins::Plugins};
 
 /// The extractor of what every handler shares.
 pub type Shared = axum::extract::State<Arc<App>>;
 
-pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
+pub fn routes(plugins: &Plugins) -> Routes {
     let api = OpenApiRouter::with_openapi(spec::head())
         .merge(plugins.api.clone())
         .routes(routes!(jobs::submit_job, jobs::list_jobs))
-        .routes(routes!(jobs::upload_job))
         .routes(routes!(jobs::get_job, actions::delete_job))
         .routes(routes!(jobs::get_message))
         .routes(routes!(results::get_result))
@@ -41,6 +40,7 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
         .routes(routes!(queue::sync_poison))
         .routes(routes!(health::healthz))
         .routes(routes!(health::readyz));
-    let (api, document) = api.split_for_parts();
-    api.route("/openapi.json", spec::serve(document))
+    let (plain, document) = api.split_for_parts();
+    let (uploads, of_uploads) = plugins.uploads.clone().routes(routes!(jobs::upload_job)).split_for_parts();
+    Routes { plain: plain.route("/openapi.json", spec::serve(document.merge_from(of_uploads))), uploads }
 }

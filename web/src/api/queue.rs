@@ -9,7 +9,7 @@ use axum::{
 };
 use reportq_shared::{
     Time,
-    poison::{self, Synced},
+    poison::Synced,
     queue::{QueueError, Received},
     store::{Activity, PoisonGroup, Stats, Worker},
 };
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Shared, jobs::Message};
-use crate::{App, Error, auth::User};
+use crate::{Error, auth::User, commands};
 
 /// Count jobs by state
 #[utoipa::path(get, path = "/api/stats", tag = "queue", responses((status = 200, description = "As of now", body = Stats)))]
@@ -59,19 +59,13 @@ pub async fn list_workers(State(app): Shared, user: User) -> Result<Json<Vec<Wor
 /// Submits are still accepted, and running jobs finish.
 #[utoipa::path(post, path = "/api/workers/pause", tag = "queue", responses((status = 204, description = "Paused")))]
 pub async fn pause(State(app): Shared, user: User) -> Result<StatusCode, Error> {
-    set_paused(&app, &user, true).await
+    commands::set_paused(&app, &user, true).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Let jobs start again
 #[utoipa::path(post, path = "/api/workers/resume", tag = "queue", responses((status = 204, description = "Resumed")))]
 pub async fn resume(State(app): Shared, user: User) -> Result<StatusCode, Error> {
-    set_paused(&app, &user, false).await
-}
-
-async fn set_paused(app: &App, user: &User, paused: bool) -> Result<StatusCode, Error> {
-    user.require_operator()?;
-    app.services.store.set_paused(paused, &user.name).await?;
-    Ok(StatusCode::NO_CONTENT)
+    commands::set_paused(&app, &user, false).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -119,8 +113,5 @@ pub async fn list_poison(State(app): Shared, user: User) -> Result<Json<Vec<Pois
 /// Read the whole poison queue, and import what other tools put there
 #[utoipa::path(post, path = "/api/poison/sync", tag = "queue", responses((status = 200, description = "Done", body = Synced)))]
 pub async fn sync_poison(State(app): Shared, user: User) -> Result<Json<Synced>, Error> {
-    user.require_operator()?;
-    app.services.store.record("sync", &user.name).await?;
-    let synced = poison::sync(&app.services, app.shared.jobs.default_kind.as_deref()).await;
-    synced.map(Json).map_err(|error| Error::unavailable("poison queue", error))
+    commands::sync_poison(&app, &user).await.map(Json)
 }

@@ -3,13 +3,13 @@
 use axum::{
     Json,
     body::Body,
-    extract::{Path, State},
+    extract::{Path, Query, State},
     http::{StatusCode, header::*},
     response::{IntoResponse, Redirect, Response},
 };
 use reportq_shared::job::{self, Job};
 
-use super::{Shared, jobs::Id};
+use super::{Shared, jobs::Id, wait::Wait};
 use crate::{Error, auth::User};
 
 /// A file is made from what users wrote. Opened in a browser, it runs no script, loads nothing and is not our origin.
@@ -18,13 +18,18 @@ const SANDBOX: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; i
 /// Wait for a job's result
 ///
 /// A job that failed or was cancelled gives 409, with the reason.
-#[utoipa::path(get, path = "/api/jobs/{id}/result", tag = "jobs", params(Id), responses(
+#[utoipa::path(get, path = "/api/jobs/{id}/result", tag = "jobs", params(Id, Wait), responses(
     (status = 202, description = "Not finished", body = Job, headers(("Retry-After" = u32))),
     (status = 303, description = "To the job's JSON file, or to the job when it made none", headers(("Location" = String))),
     (status = 200, description = "What a client that follows the redirect gets", body = Object),
 ))]
-pub async fn get_result(State(app): Shared, user: User, Path(Id { id }): Path<Id>) -> Result<Response, Error> {
-    let job = user.job(&app, &id).await?;
+pub async fn get_result(
+    State(app): Shared,
+    user: User,
+    Path(Id { id }): Path<Id>,
+    Query(wait): Query<Wait>,
+) -> Result<Response, Error> {
+    let job = wait.for_job(&app, &user, &id).await?;
     match job.state {
         job::State::Queued | job::State::Running => {
             Ok((StatusCode::ACCEPTED, [(RETRY_AFTER, "1")], Json(job)).into_response())

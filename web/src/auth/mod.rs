@@ -57,6 +57,16 @@ impl User {
         self.subject.as_deref().filter(|_| self.role == Role::Submitter)
     }
 
+    /// Whose uploads they may name as a job's input, or `None` for any file. A viewer may read jobs, but not inputs.
+    pub fn uploader(&self) -> Option<&str> {
+        self.subject.as_deref().filter(|_| self.role != Role::Operator)
+    }
+
+    /// Whether they may submit another job on this one's input.
+    pub fn may_rerun(&self, job: &Job) -> bool {
+        self.submits && self.uploader().is_none_or(|uploader| job.owner.as_deref() == Some(uploader))
+    }
+
     /// Another submitter's job is as absent as one that does not exist.
     pub async fn job(&self, app: &App, id: &str) -> Result<Job, Error> {
         let job = if is_name(id) { app.services.store.job(id).await? } else { None };

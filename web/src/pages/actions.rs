@@ -11,7 +11,7 @@ use reportq_shared::{job::Action, store::Target};
 use serde::Deserialize;
 
 use super::{assets, frame::Frame, jobs::Search, live::Visit, show};
-use crate::{Error, api};
+use crate::{Error, commands};
 
 #[derive(Deserialize)]
 pub struct Order {
@@ -60,7 +60,7 @@ pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<O
         return Ok(Confirm { frame, order, search, count, back }.into_response());
     }
     let target = if order.all { Target::Matching(filter) } else { Target::Ids(order.job) };
-    let changed = api::actions::act_on(&visit.app, &visit.user, action, &target).await?;
+    let changed = commands::act(&visit.app, &visit.user, action, &target).await?;
     let gone = action == Action::Delete && back.starts_with("/jobs/");
     Ok(lead(if gone { "/jobs" } else { &back }, &format!("{action}.{changed}")))
 }

@@ -52,7 +52,7 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
 
 /// What open pages share, so that many cost the database about what one does.
 pub struct State {
-    marks: Arc<Marks>,
+    pub(crate) marks: Arc<Marks>,
     stats: Snapshots<(), Stats>,
     activity: Snapshots<overview::Range, Vec<Activity>>,
     lists: Snapshots<(Filter, usize, Option<i64>), Page>,

@@ -3,10 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use askama::Template;
-use axum::{
-    extract,
-    response::{Redirect, Response},
-};
+use axum::response::{Redirect, Response};
 use reportq_shared::{
     job::State,
     message::UNDECODABLE,
@@ -15,7 +12,7 @@ use reportq_shared::{
 };
 
 use super::{assets, frame::Frame, live::Visit, show};
-use crate::{Error, api};
+use crate::{Error, commands};
 
 const GROUPS: usize = 50;
 const LATEST: usize = 10;
@@ -61,7 +58,6 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
 }
 
 pub async fn sync(visit: Visit) -> Result<Redirect, Error> {
-    let Synced { imported, removed, restored } =
-        api::queue::sync_poison(extract::State(visit.app), visit.user).await?.0;
+    let Synced { imported, removed, restored } = commands::sync_poison(&visit.app, &visit.user).await?;
     Ok(Redirect::to(&format!("/poison?done=sync.{imported}.{removed}.{restored}")))
 }

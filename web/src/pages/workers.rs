@@ -3,14 +3,11 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::{
-    extract::State,
-    response::{Redirect, Response},
-};
+use axum::response::{Redirect, Response};
 use reportq_shared::store::{ActionTaken, Worker};
 
 use super::{assets, frame::Frame, live::Visit, show};
-use crate::{Error, api};
+use crate::{Error, commands};
 
 #[derive(Template)]
 #[template(path = "workers.html")]
@@ -38,9 +35,9 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
 }
 
 pub async fn pause(visit: Visit) -> Result<Redirect, Error> {
-    api::queue::pause(State(visit.app), visit.user).await.map(|_| Redirect::to("/workers"))
+    commands::set_paused(&visit.app, &visit.user, true).await.map(|()| Redirect::to("/workers"))
 }
 
 pub async fn resume(visit: Visit) -> Result<Redirect, Error> {
-    api::queue::resume(State(visit.app), visit.user).await.map(|_| Redirect::to("/workers"))
+    commands::set_paused(&visit.app, &visit.user, false).await.map(|()| Redirect::to("/workers"))
 }
