@@ -8,6 +8,8 @@ mod meter;
 mod outline;
 mod separator;
 mod split;
+#[cfg(test)]
+mod tests;
 mod text;
 mod workbook;
 

@@ -13,7 +13,7 @@ use super::{Batch, Dialect, Rows, Sheet, Table, foreign, separator};
 use crate::options::{Overrides, separator_name};
 use crate::{Error, limits};
 
-/// The detector passes over leading ASCII at once, and is slow from there on.
+/// How much the detector is shown, since it is slow.
 const GUESS_BYTES: usize = 1 << 14;
 
 /// The encodings that people choose from, by label and in words. The `encoding` option takes any other label too.
@@ -172,7 +172,10 @@ fn guess_encoding(meter: &Meter) -> io::Result<&'static Encoding> {
         && let Some(chunk) = file.fill_buf()?.chunks(GUESS_BYTES / 4).next()
     {
         let length = chunk.len();
-        seen += if detector.feed(chunk, false) { length } else { 0 };
+        if seen > 0 || !chunk.is_ascii() {
+            detector.feed(chunk, false);
+            seen += length;
+        }
         file.consume(length);
     }
     // Without a Western domain as a hint, it reads the pound signs of an English table as Polish letters.

@@ -5,6 +5,8 @@ mod decimal;
 mod duration;
 mod month;
 pub mod number;
+#[cfg(test)]
+mod tests;
 
 pub use date::{DateOrder, Dates, Day};
 pub use decimal::Decimal;

@@ -65,16 +65,19 @@ pub fn name(word: &[u8]) -> Option<Name> {
 /// A quick test that spares most words the parser. `cell` has more than four bytes.
 #[inline]
 pub fn may_start_with_name(cell: &[u8]) -> bool {
-    /// For each pair of first letters, a bit for every third letter that continues a name.
-    static STARTS: LazyLock<[u32; 1024]> = LazyLock::new(|| {
-        let mut starts = [0; 1024];
-        for word in names().map(|(word, _)| word.as_bytes()).filter(|word| word.len() > 2) {
-            starts[first_pair(word)] |= 1 << (word[2] & 31);
+    /// For the first three letters of a name, and for the second to fourth: by two letters, a bit for each third.
+    static LETTERS: LazyLock<[[u32; 1024]; 2]> = LazyLock::new(|| {
+        let mut letters = [[0; 1024]; 2];
+        for (word, _) in names() {
+            for (table, three) in letters.iter_mut().zip(word.as_bytes().windows(3)) {
+                table[first_two(three)] |= 1 << (three[2] & 31);
+            }
         }
-        starts
+        letters
     });
-    fn first_pair(word: &[u8]) -> usize {
+    fn first_two(word: &[u8]) -> usize {
         (word[0] as usize & 31) << 5 | word[1] as usize & 31
     }
-    STARTS[first_pair(cell)] >> (cell[2] & 31) & 1 == 1 && cell.iter().any(u8::is_ascii_digit)
+    let fits = |at: usize| LETTERS[at][first_two(&cell[at..])] >> (cell[at + 2] & 31) & 1 == 1;
+    fits(0) && (!cell[3].is_ascii_alphabetic() || fits(1)) && cell.iter().any(u8::is_ascii_digit)
 }

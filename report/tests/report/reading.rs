@@ -176,3 +176,57 @@ fn a_sheet_is_chosen_by_name() {
     assert!(refusal(workbook(), r#"{"sheet": "Blank"}"#).contains("is empty"));
     assert!(refusal(workbook(), r#"{"sheet": "2023"}"#).contains("“Old”, “Blank”, “Notes”, “Sales”"));
 }
+
+#[test]
+fn prose_and_web_pages_are_refused_and_tables_of_sentences_are_not() {
+    let refused = [
+        (
+            "Dear Sir,\n\nThank you for your order of 1,250 pens. It ships on Monday, by road.\n\nRegards,\nJo\n",
+            "running text",
+        ),
+        (
+            "Die Lieferung kommt am Montag, wie besprochen.\nBitte rufen Sie uns an, falls es nicht passt.\n",
+            "running text",
+        ),
+        ("会議のお知らせ\n\n来週の月曜日に会議を行います。\n資料は当日に配ります。\n", "running text"),
+        ("<div>\n<table>\n<tr><td>a,b</td></tr>\n</table>", "web page"),
+        ("Warning: a notice\n<table>\n<tr><td>1</td></tr>\n</table>", "web page"),
+        ("From: <Saved by a browser>\nMIME-Version: 1.0\n\n<table>", "web archive"),
+    ];
+    for (text, words) in refused {
+        assert!(refusal(text, "{}").contains(words), "{text}");
+    }
+    let tables = [
+        "Comment\nThe order came a week late, and damaged.\nWe would like a refund of the full amount.\n",
+        "Name, What they said about it\nJo Smith, it came a week too late\nAl Lee, it was all just as ordered\n",
+        "<TICKER>,<CLOSE>\nABC,1.5\nDEF,2.5\n",
+        "Id,Body\n1,<p>a</p>\n2,<p>b</p>\n",
+    ];
+    for table in tables {
+        assert_eq!(report(table).rows, 2, "{table}");
+    }
+    assert!(try_with(refused[1].0, &serde_json::from_str(r#"{"separator": "none"}"#).unwrap()).is_ok());
+}
+
+#[test]
+fn any_number_of_empty_lines_may_come_first() {
+    let report = expect(format!("{}Item;Amount\r\nPen;1,5\r\nInk;2\r\n", "\r\n".repeat(70_000)), 2, "3.5", &[]);
+    assert_eq!(report.reading.header_line, 70_001);
+}
+
+#[test]
+fn a_backslash_escapes_a_quote_only_where_the_standard_reading_fails() {
+    let table = r#"Item,Amount
+"Mug \"XL\", boxed",4
+"C:\dir\",2
+"12\"",1
+"#;
+    assert_eq!(keys(&expect(table, 3, "7", &[])), [r#"Mug "XL", boxed"#, r"C:\dir\", r#"12""#]);
+}
+
+#[test]
+fn every_listed_encoding_is_one_that_a_report_can_name() {
+    for (label, _) in reportq_report::ENCODINGS {
+        assert_eq!(encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().name().to_lowercase(), label);
+    }
+}
