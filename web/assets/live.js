@@ -33,57 +33,98 @@ function showTimes(root) {
   }
 }
 
+/** A stream sends an event every second. After this long without one, the page says that it is not up to date. */
+const SILENCE = 6000;
+/** After this long, the connection itself may be what has died. */
+const PATIENCE = 30_000;
+
 /** @type {EventSource | undefined} */
 let stream;
+/** When the stream last sent an event, or the tab came to the front. */
+let heardAt = 0;
+let connectedAt = 0;
+let broken = false;
 /** The newest version of the page, until it is shown. */
 let newest = "";
-let offline = false;
+/** Whether a mouse has moved on this page. One that only rests where the last page left it is not aiming at anything. */
+let pointing = false;
+
+/** Of a page that has settled, such as a finished job's, only what surrounds the content still changes. */
+const isSettled = () => byId("page").dataset.live !== "true";
+
+/** Lets the server explain the page, unless that would cut off a form that is being sent. */
+function reload() {
+  if (!document.querySelector("form[aria-busy=true]")) location.reload();
+}
+
+/** @param {Document} next */
+function show(next) {
+  if (next.body.dataset.user !== document.body.dataset.user) return reload();
+  showTimes(next);
+  document.title = next.title;
+  const callbacks = {
+    /** @param {Node} node What the user types, picks and ticks is theirs. */
+    beforeNodeMorphed: (node) =>
+      !(node instanceof Element && node.matches("form[data-keep], input:not([type=hidden]), select")),
+    /** @param {string} name So is what they fold, unfold and send. */
+    beforeAttributeUpdated: (name) => name !== "open" && name !== "aria-busy",
+  };
+  const wasSettled = isSettled();
+  for (const id of ["nav", wasSettled ? "warnings" : "page"]) Idiomorph.morph(byId(id), byId(id, next), { callbacks });
+  if (isSettled() && !wasSettled) connect(isBrief());
+}
 
 /** Shows what has arrived, unless that would move rows or text from under the user. */
 function update() {
-  const held = !getSelection()?.isCollapsed || document.querySelector("#jobs tbody :is(:checked, :focus-visible)");
-  if (newest && !held) {
-    const next = new DOMParser().parseFromString(newest, "text/html");
+  const selecting = !getSelection()?.isCollapsed || document.querySelector("#jobs tbody :is(:checked, :focus-visible)");
+  const held = selecting ? "select" : pointing && document.querySelector(".list button:hover") ? "point at a button" : "";
+  if (!held) {
+    const page = newest;
     newest = "";
-    showTimes(next);
-    document.title = next.title;
-    const callbacks = {
-      /** @param {Node} node What the user types, picks and ticks is theirs. */
-      beforeNodeMorphed: (node) =>
-        !(node instanceof Element && node.matches("form[data-keep], input:not([type=hidden]), select")),
-      /** @param {string} name So is what they fold and unfold. */
-      beforeAttributeUpdated: (name) => name !== "open",
-    };
-    for (const id of ["nav", "page"]) Idiomorph.morph(byId(id), byId(id, next), { callbacks });
-    if (byId("page").dataset.live !== "true") stream?.close();
+    if (page) show(new DOMParser().parseFromString(page, "text/html"));
+    showTimes(document);
   }
-  if (!held) showTimes(document);
-  const paused = held && newest ? "Updates are paused while you select." : "";
+  const offline = (broken || Date.now() - heardAt > SILENCE) && byId("ended").hidden && !document.hidden;
+  const paused = held && newest ? `Updates are paused while you ${held}.` : "";
   const status = offline ? "Not up to date: ReportQ is not answering. Trying again…" : paused;
   if (byId("live-status").textContent !== status) byId("live-status").textContent = status;
+  byId("live-status").classList.toggle("failed", offline);
+  if (Date.now() - Math.max(heardAt, connectedAt) > PATIENCE) connect(isBrief());
 }
+
+const isBrief = () => new URL(stream?.url ?? location.href).searchParams.has("brief");
 
 /** @param {boolean} brief Whether to let go of the connection between updates. */
 function connect(brief) {
   stream?.close();
-  if (document.hidden || byId("page").dataset.live !== "true") return;
+  connectedAt = Date.now();
+  if (document.hidden) return;
   const url = new URL(location.href);
   if (brief) url.searchParams.set("brief", "");
+  if (isSettled()) url.searchParams.set("settled", "");
   const source = (stream = new EventSource(url));
   let answered = false;
   source.onmessage = (event) => {
-    [newest, answered, offline] = [JSON.parse(event.data), true, false];
+    newest = JSON.parse(event.data) ?? newest;
+    heardAt = Date.now();
+    answered = true;
+    broken = false;
+    byId("ended").hidden = true;
     update();
   };
   // The server ends every stream after a while, so only an error with no answer before it is a fault.
   source.onerror = async () => {
-    [offline, answered] = [!answered, false];
+    const unanswered = !answered;
+    answered = false;
+    // The browser gives up on a refusal, and does not say what it was.
+    if (source.readyState === EventSource.CLOSED) {
+      const page = await fetch(url, { method: "HEAD", redirect: "manual" }).catch(() => undefined);
+      if (page) byId("ended").hidden = page.type !== "opaqueredirect";
+      if (page && page.status >= 400 && page.status < 500) reload();
+      setTimeout(() => stream === source && connect(brief), 2000);
+    }
+    broken = unanswered;
     update();
-    if (source.readyState !== EventSource.CLOSED) return;
-    // The browser gives up on a refusal. The page itself explains an ended session or a deleted job.
-    const page = await fetch(location.href, { method: "HEAD", redirect: "manual" }).catch(() => undefined);
-    if (page && !page.ok && page.status < 500) location.reload();
-    else setTimeout(() => stream === source && connect(brief), 2000);
   };
 }
 
@@ -91,36 +132,16 @@ function connect(brief) {
 const tabs = new BroadcastChannel("live");
 function lead() {
   if (!document.hidden) tabs.postMessage("");
+  heardAt = Date.now();
   connect(false);
 }
-tabs.onmessage = () => stream?.url.includes("brief=") || connect(true);
-addEventListener("focus", () => stream?.url.includes("brief=") && lead());
+tabs.onmessage = () => isBrief() || connect(true);
+addEventListener("focus", () => isBrief() && lead());
 document.addEventListener("visibilitychange", lead);
 
-document.addEventListener("change", ({ target }) => {
-  if (target instanceof HTMLInputElement && target.id === "select-all") {
-    for (const box of byId("jobs").querySelectorAll("input")) box.checked = target.checked;
-  }
-  update();
-});
+document.addEventListener("pointermove", ({ pointerType }) => (pointing = pointerType === "mouse"));
+document.addEventListener("change", update);
 
-document.addEventListener("click", async ({ target }) => {
-  if (!(target instanceof HTMLElement && target.matches(".copy") && target.previousElementSibling)) return;
-  getSelection()?.selectAllChildren(target.previousElementSibling);
-  // Without HTTPS there is no clipboard, and the text stays selected for the user to copy.
-  await navigator.clipboard.writeText(target.previousElementSibling.textContent ?? "");
-  getSelection()?.removeAllRanges();
-  target.textContent = "Copied";
-  setTimeout(() => (target.textContent = "Copy"), 1500);
-});
-
-// Word of an action is shown once, and not again on a reload.
-const here = new URL(location.href);
-if (here.searchParams.has("done")) {
-  here.searchParams.delete("done");
-  history.replaceState(null, "", here);
-}
-
+lead();
 update();
 setInterval(update, 1000);
-lead();

@@ -19,6 +19,10 @@ use crate::{App, Error, auth::User};
 /// How deeply `params` may nest.
 const MAX_DEPTH: usize = 32;
 
+/// Begins the idempotency key of a page's form, as no header can. The Back button brings a form up again to send
+/// something else, so with other content such a key makes another job.
+pub(crate) const FORM_KEY: &str = "form\n";
+
 /// Returns once the job's row is on disk. A repeated `idempotency` key returns the job that it first made.
 pub async fn job(
     app: &App,
@@ -39,6 +43,28 @@ pub async fn job(
     accept(app, user, NewJob { kind: kind.to_owned(), params, run_at, idempotency, ..NewJob::default() }).await
 }
 
+/// A new job on an `earlier` one's file. Whoever asks for it, it belongs to the file's owner, who can then see it.
+pub async fn again(
+    app: &App,
+    user: &User,
+    earlier: &Job,
+    mut params: Value,
+    key: Option<String>,
+) -> Result<Job, Error> {
+    if !user.may_rerun(earlier) {
+        return Err(Error::forbidden("Only its submitter or an operator may run a job again."));
+    }
+    for name in ["input", "file_name"] {
+        if let Some(value) = earlier.params.get(name) {
+            params[name] = value.clone();
+        }
+    }
+    app.backlog.require_room(app).await?;
+    let idempotency = key.map(|key| (key, digest(params.to_string())));
+    let (kind, owner) = (earlier.kind.clone(), earlier.owner.clone());
+    accept(app, user, NewJob { kind, params, owner, idempotency, ..NewJob::default() }).await
+}
+
 /// For a caller that has checked the user's role, their right to the input, and the backlog.
 pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
     if !new.params.is_object() {
@@ -48,7 +74,11 @@ pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
         return Err(too_deep());
     }
     app.registry.validate(&new.kind, &new.params).map_err(Error::invalid)?;
-    let new = NewJob { owner: user.subject.clone(), traceparent: telemetry::traceparent(), ..new };
+    let idempotency = new
+        .idempotency
+        .map(|(key, content)| if key.starts_with(FORM_KEY) { (key + &content, content) } else { (key, content) });
+    let new =
+        NewJob { idempotency, owner: new.owner.or(user.subject.clone()), traceparent: telemetry::traceparent(), ..new };
     let job = match app.services.store.accept(new).await? {
         Accepted::New(job) => {
             app.backlog.queued.fetch_add(1, Relaxed);

@@ -1,6 +1,6 @@
 //! "Run again": a new job on the same file, with other options.
 
-use axum::{extract::Path, response::Redirect};
+use axum::{extract::Path, http::StatusCode, response::Redirect};
 use axum_extra::extract::Form;
 use reportq_report::{Choices, ColumnType, NONE, Options, Report};
 use reportq_shared::job::Job;
@@ -145,11 +145,8 @@ pub async fn submit(visit: Visit, Path(id): Path<String>, Form(options): Form<Op
     let Visit { app, user, .. } = &visit;
     user.require_submit()?;
     let earlier = user.job(app, &id).await?;
-    let mut params = json!(options);
-    for name in ["input", "file_name"] {
-        if let Some(value) = earlier.params.get(name) {
-            params[name] = value.clone();
-        }
+    if earlier.kind != KIND {
+        return Err(Error::new(StatusCode::CONFLICT, "This job is not a report."));
     }
-    submit::job(app, user, KIND, params, None, None).await.map(open)
+    submit::again(app, user, &earlier, json!(options), visit.form_key()).await.map(open)
 }

@@ -97,5 +97,5 @@ async fn upload_report(
 /// Ask for a report of invented sales
 #[utoipa::path(post, path = "/api/reports/sample", tag = "reports", responses(Accepted))]
 async fn sample_report(State(app): Shared, user: User) -> Result<Accepted, Error> {
-    sample(&app, &user).await.map(Accepted)
+    sample(&app, &user, None).await.map(Accepted)
 }

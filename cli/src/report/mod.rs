@@ -41,8 +41,8 @@ fn read_option(name: &str, text: Option<String>) -> Result<Value, String> {
 }
 
 /// A report of invented sales.
-async fn sample(app: &App, user: &User) -> Result<Job, Error> {
-    let mut upload = Upload::begin(app, user, KIND, None).await?;
+async fn sample(app: &App, user: &User, key: Option<&str>) -> Result<Job, Error> {
+    let mut upload = Upload::begin(app, user, KIND, key).await?;
     let stored = upload.store("sample.csv", futures::stream::iter([Ok(Bytes::from(SAMPLE))])).await;
     upload.finish(stored).await
 }

@@ -11,7 +11,7 @@ use reportq_shared::{
 };
 use reportq_web::{
     App, Error,
-    pages::{live::Visit, show},
+    pages::{frame::Frame, live::Visit, show},
     plugins::{self, Asset},
     upload,
 };
@@ -25,8 +25,9 @@ pub static SCRIPT: Asset = Asset::script("report.js", include_str!("assets/uploa
 
 #[derive(Template)]
 #[template(path = "upload.html")]
-struct Upload {
-    submits: bool,
+struct Upload<'a> {
+    frame: &'a Frame,
+    once: &'a str,
     recent: Arc<Page>,
     max_upload: u64,
 }
@@ -38,7 +39,8 @@ pub async fn home(visit: Visit) -> Result<Response, Error> {
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let reports = Filter { kind: Some(KIND.into()), ..Filter::default() };
     let (frame, recent) = tokio::try_join!(visit.frame(), visit.list(reports, RECENT, None))?;
-    let html = Upload { submits: frame.submits, recent, max_upload: visit.app.settings.max_upload }.to_string();
+    let html =
+        Upload { frame: &frame, once: &visit.once, recent, max_upload: visit.app.settings.max_upload }.to_string();
     Ok(plugins::Page { title: "Reports", script: frame.submits.then_some(&SCRIPT), html, frame }.to_string())
 }
 
@@ -55,11 +57,11 @@ fn gist(job: &Job) -> Option<String> {
 }
 
 pub async fn upload(visit: Visit, form: upload::Multipart) -> Result<Redirect, Error> {
-    upload::job(&visit.app, &visit.user, KIND, form, read_option, None).await.map(open)
+    upload::job(&visit.app, &visit.user, KIND, form, read_option, visit.form_key().as_deref()).await.map(open)
 }
 
 pub async fn sample(visit: Visit) -> Result<Redirect, Error> {
-    super::sample(&visit.app, &visit.user).await.map(open)
+    super::sample(&visit.app, &visit.user, visit.form_key().as_deref()).await.map(open)
 }
 
 pub fn open(job: Job) -> Redirect {
@@ -70,6 +72,7 @@ pub fn open(job: Job) -> Redirect {
 #[template(path = "view.html")]
 struct View<'a> {
     id: &'a str,
+    once: &'a str,
     /// The report as HTML, or why it cannot be shown.
     body: Option<Result<String, Error>>,
     again: Option<Again>,
@@ -83,7 +86,7 @@ pub async fn view(visit: &Visit, job: &Job) -> Option<String> {
     let report = if job.state == State::Succeeded { Some(read(&visit.app, job).await) } else { None };
     let again = Again::new(job, report.as_ref().and_then(|report| report.as_ref().ok()));
     let again = visit.user.may_rerun(job).then_some(again);
-    Some(View { id: &job.id, body: report.map(|report| Ok(report?.body_html())), again }.to_string())
+    Some(View { id: &job.id, once: &visit.once, body: report.map(|report| Ok(report?.body_html())), again }.to_string())
 }
 
 async fn read(app: &App, job: &Job) -> Result<Report, Error> {

@@ -18,6 +18,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("GET /jobs", "stvo"),
     ("GET /api/jobs", "stvo"),
     ("GET /jobs/{id}", "svo"),
+    ("GET /jobs/{id}/files/{name}", "svo"),
     ("GET /api/jobs/{id}", "svo"),
     ("GET /api/jobs/{id}/result", "svo"),
     ("GET /api/jobs/{id}/files/{name}", "svo"),

@@ -1,6 +1,6 @@
 //! What an operator sees and does.
 
-use reportq_testkit::{App, Browser};
+use reportq_testkit::{App, Browser, tools};
 use serde_json::json;
 
 #[tokio::test]
@@ -32,7 +32,8 @@ async fn failures_are_grouped_and_a_discard_asks_first() {
 
     browser.open(&app.url(&format!("/jobs/{}", flaky[1]))).await;
     let text = browser.sees("Attempt 2 succeeded").await;
-    assert!(text.contains("Attempt 1 failed") && text.contains("Replayed by operator"), "{text}");
+    let steps = ["Attempt 1 failed", "Moved to the poison queue", "Replayed by operator", "Attempt 2 succeeded"];
+    assert!(steps.map(|step| text.find(step).expect(step)).is_sorted(), "{text}");
     assert!(text.contains(&format!(r#"{{"v":1,"id":"{}""#, flaky[1])), "the decoded message: {text}");
     browser.press("Delete").await;
     browser.press("Yes, delete").await;
@@ -112,4 +113,47 @@ async fn the_probe_form_shows_retries() {
     browser.click("[value=flaky]").await;
     browser.press("Send").await;
     assert!(browser.sees("Attempt 3 succeeded").await.contains("Attempt 2 failed"));
+}
+
+#[tokio::test]
+async fn the_list_has_a_way_back_and_an_action_stays_on_its_page() {
+    let app = App::embedded().await;
+    let _web = app.web().await;
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let mut ids = Vec::new();
+    for _ in 0..102 {
+        ids.push(app.probe(json!({})).await);
+    }
+    browser.press("Jobs").await;
+    for id in [&ids[2], &ids[0]] {
+        browser.press("Older").await;
+        browser.sees(id).await;
+    }
+    browser.click("tbody [type=checkbox]").await;
+    browser.press("Cancel").await;
+    browser.press("Yes, cancel").await;
+    assert!(browser.sees("1 job cancelled.").await.contains(&ids[0]));
+    browser.press("Newer").await;
+    assert!(!browser.sees(&ids[2]).await.contains(&ids[101]));
+
+    browser.client.set_window_size(360, 800).await.unwrap();
+    browser.sees("Submitted ").await;
+    browser.open(&app.url("/jobs?cursor=abc")).await;
+    browser.sees("The list has no such page").await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_curl_line_works_as_copied() {
+    let mut app = App::embedded().await;
+    app.env.remove("REPORTQ_TOKEN");
+    let web = app.web().await;
+    let (Some(browser), Some(_)) = (Browser::start().await, tools::program(&["curl"])) else { return };
+    web.logs("?code=").await;
+    browser.open(web.log().split_whitespace().find(|word| word.contains("?code=")).unwrap()).await;
+    browser.press("Queues").await;
+    browser.sees("The token is in").await;
+    let line = browser.find("#submit pre").await.text().await.unwrap();
+    let output = std::process::Command::new("sh").args(["-c", &line]).env("no_proxy", "*").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(r#""state":"queued""#), "{output:?}");
 }

@@ -20,6 +20,15 @@ pub async fn audit(browser: &Browser) {
         let overflow =
             browser.eval("document.documentElement.scrollWidth - document.documentElement.clientWidth").await;
         assert_eq!(overflow, 0, "{url} is wider than {width} px");
+        let cut_off =
+            "[...document.querySelectorAll('#nav a')].some(link => link.getBoundingClientRect().right > innerWidth)";
+        assert_eq!(browser.eval(cut_off).await, false, "{url} cuts its navigation off at {width} px");
+        // To look at the pages: SCREENSHOTS=/some/folder cargo test --test browser
+        if let Some(folder) = std::env::var_os("SCREENSHOTS") {
+            let name = format!("{}-{width}.png", url.path().replace('/', "_"));
+            std::fs::write(std::path::Path::new(&folder).join(name), browser.client.screenshot().await.unwrap())
+                .unwrap();
+        }
     }
 }
 
@@ -60,7 +69,7 @@ async fn with_jobs_in_every_state() {
         ("/jobs", "Undecodable message"),
         ("/poison", "unbroken!"),
         ("/workers", &running),
-        ("/queues", "Ours"),
+        ("/queues", "Other queues"),
         (&format!("/jobs/{running}"), "Attempt 1 is running"),
         (&format!("/jobs/{failed}"), "Attempt 5 failed"),
     ] {

@@ -1,6 +1,7 @@
 //! Pages keep up without a reload, and without getting in the way.
 
-use reportq_testkit::{App, Browser};
+use reportq_testkit::{App, Browser, TABLE, until};
+use reqwest::Method;
 use serde_json::json;
 
 #[tokio::test]
@@ -11,13 +12,13 @@ async fn the_overview_asks_for_a_worker_until_one_comes_and_outlives_a_restart()
     browser.press("Overview").await;
     browser.sees("Queued\n0").await;
     app.probe(json!({})).await;
-    browser.sees("no worker is alive").await;
+    assert!(!browser.sees("Waiting for a worker to start").await.contains("no worker is alive"));
     web.kill();
     browser.sees("Not up to date").await;
 
     let _running = (app.web().await, app.worker());
     let text = browser.sees("Succeeded\n1").await;
-    assert!(!text.contains("no worker is alive") && !text.contains("Not up to date"), "{text}");
+    assert!(!text.contains("Waiting for a worker") && !text.contains("Not up to date"), "{text}");
 }
 
 #[tokio::test]
@@ -72,7 +73,78 @@ async fn a_page_whose_job_is_deleted_says_so() {
     let id = app.probe(json!({ "fail_attempts": 1 })).await;
     browser.open(&app.url(&format!("/jobs/{id}"))).await;
     browser.sees("Moved to the poison queue").await;
-    let delete = [("action", "delete"), ("job", &id), ("confirmed", "true")];
-    app.request(reqwest::Method::POST, "/jobs").form(&delete).send().await.unwrap().error_for_status().unwrap();
+    app.request(Method::DELETE, &format!("/api/jobs/{id}")).send().await.unwrap().error_for_status().unwrap();
     browser.sees("There is no such job").await;
+}
+
+async fn stops_showing(browser: &Browser, words: &str) {
+    until(&format!("{words:?} to go"), async || (!browser.sees("").await.contains(words)).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_finished_job_s_page_keeps_its_warnings_true() {
+    let app = App::embedded().await;
+    let _running = (app.web().await, app.worker());
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let id = app.report("sales.csv", TABLE, &[]).await;
+    browser.open(&app.url(&format!("/jobs/{id}"))).await;
+    browser.sees("314.75").await;
+    app.post("/api/workers/pause").await;
+    browser.sees("is paused").await;
+    app.post("/api/workers/resume").await;
+    stops_showing(&browser, "is paused").await;
+    browser.sees("314.75").await;
+    app.request(Method::DELETE, &format!("/api/jobs/{id}")).send().await.unwrap();
+    browser.sees("There is no such job").await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_web_that_hangs_does_not_look_live() {
+    let app = App::embedded().await;
+    let web = app.web().await;
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    browser.press("Overview").await;
+    app.probe(json!({})).await;
+    browser.sees("Queued\n1").await;
+    web.signal("STOP");
+    browser.sees("Not up to date").await;
+    web.signal("CONT");
+    stops_showing(&browser, "Not up to date").await;
+}
+
+#[tokio::test]
+async fn dead_workers_show_on_their_jobs_and_leave_room_for_a_live_one() {
+    let mut app = App::embedded().await;
+    app.set("REPORTQ_LEASE", "10m");
+    let (_web, mut first) = (app.web().await, app.worker());
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let id = app.probe(json!({ "sleep_ms": 600_000 })).await;
+    app.job_in(&id, "running").await;
+    let listed = async |count: usize| {
+        until("the workers", async || (app.get("/api/workers").await.as_array()?.len() == count).then_some(())).await
+    };
+    let _survivor = app.worker();
+    listed(2).await;
+    let younger = [(); 4].map(|()| app.worker());
+    listed(6).await;
+    drop(younger);
+    first.kill();
+
+    browser.open(&app.url(&format!("/jobs/{id}"))).await;
+    browser.sees("Its worker is not answering").await;
+    browser.press("Jobs").await;
+    browser.sees("Worker silent").await;
+    browser.press("Overview").await;
+    assert!(browser.sees("Not answering").await.contains("slots in use"));
+}
+
+#[tokio::test]
+async fn a_running_job_with_no_worker_left_raises_the_alarm() {
+    let app = App::embedded().await;
+    let (_web, mut worker) = (app.web().await, app.worker());
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    app.job_in(&app.probe(json!({ "sleep_ms": 600_000 })).await, "running").await;
+    worker.kill();
+    browser.sees("no worker is alive").await;
 }

@@ -4,7 +4,7 @@ pub mod actions;
 mod health;
 pub mod jobs;
 pub mod queue;
-mod results;
+pub mod results;
 mod spec;
 mod wait;
 

@@ -4,7 +4,7 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::{
     extract::Query,
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use axum_extra::extract::Form;
 use reportq_shared::{job::Action, store::Target};
@@ -39,9 +39,10 @@ struct Confirm {
 pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<Order>) -> Result<Response, Error> {
     visit.user.require_operator()?;
     let (filter, action) = (search.filter(&visit.user)?, order.action);
-    let back = if visit.uri.path() == "/jobs" { search.link("cursor", "") } else { visit.uri.path().into() };
+    let back =
+        if visit.uri.path() == "/jobs" { search.link("cursor", &search.cursor) } else { visit.uri.path().into() };
     if !order.all && order.job.is_empty() {
-        return Ok(lead(&back, "unselected"));
+        return Ok(visit.done(&back, "Nothing was done: select at least one job first.").into_response());
     }
     // A replay destroys nothing, but one of everything is too much to start by a slip.
     let harmless = action == Action::Replay && (!order.all || filter.cause.is_some());
@@ -62,9 +63,9 @@ pub async fn act(visit: Visit, Query(search): Query<Search>, Form(order): Form<O
     let target = if order.all { Target::Matching(filter) } else { Target::Ids(order.job) };
     let changed = commands::act(&visit.app, &visit.user, action, &target).await?;
     let gone = action == Action::Delete && back.starts_with("/jobs/");
-    Ok(lead(if gone { "/jobs" } else { &back }, &format!("{action}.{changed}")))
-}
-
-fn lead(page: &str, done: &str) -> Response {
-    Redirect::to(&format!("{page}{}done={done}", if page.contains('?') { '&' } else { '?' })).into_response()
+    let notice = match changed {
+        0 => format!("Nothing changed: only a {} job can be {}.", action.states_in_words(), show::past(&action)),
+        _ => format!("{} {}.", show::plural(&(changed as i64), "job"), show::past(&action)),
+    };
+    Ok(visit.done(if gone { "/jobs" } else { &back }, notice).into_response())
 }

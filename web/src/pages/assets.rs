@@ -17,6 +17,8 @@ pub const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
     ("app.css", CSS, include_str!("../../assets/app.css")),
     ("live.js", SCRIPT, include_str!("../../assets/live.js")),
+    ("forms.js", SCRIPT, include_str!("../../assets/forms.js")),
+    ("session.js", SCRIPT, include_str!("../../assets/session.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
     ("idiomorph.js", SCRIPT, include_str!("../../assets/vendor/idiomorph-0.8.0.min.js")),
 ];

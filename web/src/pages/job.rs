@@ -46,7 +46,7 @@ struct JobPage<'a> {
 }
 
 pub async fn page(mut visit: Visit, Path(id): Path<String>) -> Result<Response, Error> {
-    visit.mark = visit.streaming.then(|| visit.app.pages.marks.watch(&id));
+    visit.mark = (visit.streaming && visit.hints.settled.is_none()).then(|| visit.app.pages.marks.watch(&id));
     visit.live(id, render).await
 }
 
@@ -62,7 +62,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
     let key = (user.owner().map(Into::into), id.clone(), mark);
     let (frame, story) = tokio::try_join!(visit.frame(), app.pages.jobs.get(key, visit.streaming, read))?;
     let job = &story.job;
-    let view = app.plugins.view(&visit, job).await;
+    let view = if visit.hints.settled.is_some() { None } else { app.plugins.view(&visit, job).await };
     let page = JobPage {
         job,
         view,
@@ -72,7 +72,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
             .filter(|action| frame.operates && action.states().contains(&job.state))
             .collect(),
         due: job.run_at.filter(|due| *due > Time::now()),
-        timeline: story.timeline(),
+        timeline: story.timeline(&frame),
         text: &story.text,
         decoded: message::unwrap(&story.text),
         frame,
@@ -82,7 +82,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
 
 impl Story {
     /// Oldest first.
-    fn timeline(&self) -> Vec<Step> {
+    fn timeline(&self, frame: &Frame) -> Vec<Step> {
         let job = &self.job;
         let attempts = job.attempts.iter().map(|attempt| {
             let length = show::span(attempt.finished_at.unwrap_or_else(Time::now).since(attempt.started_at));
@@ -101,17 +101,35 @@ impl Story {
         let mut steps: Vec<Step> = actions.chain(attempts).collect();
         steps.sort_by_key(|step| step.at);
 
+        // Only a failed job is replayed or discarded, so each of those follows a failure, which ended an attempt.
+        let failure = |at| {
+            let title = if frame.views { "Moved to the poison queue" } else { "Failed" };
+            Step { at, tone: State::Failed.as_str(), title: title.into(), ..Step::default() }
+        };
+        for taken in
+            self.actions.iter().filter(|taken| matches!(taken.action.parse(), Ok(Action::Replay | Action::Discard)))
+        {
+            let ended = job
+                .attempts
+                .iter()
+                .filter(|attempt| attempt.started_at < taken.at)
+                .filter_map(|attempt| attempt.finished_at)
+                .max();
+            let place = steps.partition_point(|step| step.at < taken.at);
+            steps.insert(place, failure(ended.unwrap_or(job.created_at).min(taken.at)));
+        }
+
         let waited = job.attempts.first().map(|first| show::span(first.started_at.since(job.created_at)));
         let detail = waited.map(|waited| format!("Waited {waited}")).unwrap_or_default();
         steps.insert(0, Step { at: job.created_at, title: "Submitted".into(), detail, ..Step::default() });
         if let Some(at) = job.finished_at {
             let title = match job.state {
-                State::Failed => "Moved to the poison queue",
-                State::Succeeded => "Finished",
-                _ => "Ended",
+                State::Failed => failure(at).title,
+                State::Succeeded => "Finished".into(),
+                _ => "Ended".into(),
             };
             let detail = format!("{} after it was submitted", show::span(at.since(job.created_at)));
-            steps.push(Step { at, tone: job.state.as_str(), title: title.into(), detail, error: None });
+            steps.push(Step { at, tone: job.state.as_str(), title, detail, error: None });
         }
         steps
     }

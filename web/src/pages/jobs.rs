@@ -23,7 +23,8 @@ pub struct Search {
     pub kind: String,
     pub q: String,
     pub cause: String,
-    cursor: Option<i64>,
+    /// Where each page up to this one began, as in `900.850`, which is the way back.
+    pub cursor: String,
 }
 
 impl Search {
@@ -37,6 +38,19 @@ impl Search {
     /// Whether more than the state narrows the list, so that the counts by state do not apply.
     pub fn is_narrow(&self) -> bool {
         !(self.kind.is_empty() && self.q.is_empty() && self.cause.is_empty())
+    }
+
+    fn start(&self) -> Result<Option<i64>, Error> {
+        let last = self.cursor.rsplit('.').next().filter(|last| !last.is_empty());
+        last.map(str::parse).transpose().map_err(|_| Error::invalid("The list has no such page."))
+    }
+
+    fn newer(&self) -> String {
+        self.link("cursor", self.cursor.rsplit_once('.').map_or("", |(before, _)| before))
+    }
+
+    fn older(&self, next: &str) -> String {
+        self.link("cursor", format!("{}.{next}", self.cursor).trim_start_matches('.'))
     }
 
     /// The list's first page, with `field` set to `value`.
@@ -78,7 +92,7 @@ async fn render(visit: Visit, search: Search) -> Result<String, Error> {
     let filter = search.filter(&visit.user)?;
     let applies = |action: &Action| filter.state.is_none_or(|state| action.states().contains(&state));
     let actions = Action::ALL.iter().copied().filter(applies).collect();
-    let (frame, page) = tokio::try_join!(visit.frame(), visit.list(filter, ROWS, search.cursor))?;
+    let (frame, page) = tokio::try_join!(visit.frame(), visit.list(filter, ROWS, search.start()?))?;
 
     let counted = frame.views && !search.is_narrow();
     let tabs = State::ALL.iter().map(|&state| (state.as_str(), counted.then(|| frame.stats.jobs.of(state)))).collect();

@@ -2,7 +2,7 @@
 //!
 //! So there is one template and one check of access per page. `assets/live.js` is the other end.
 
-use std::{future::ready, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     extract::{FromRequestParts, Query},
@@ -10,18 +10,19 @@ use axum::{
     response::{Html, IntoResponse, Response, Sse, sse::Event},
 };
 use futures::{StreamExt, stream};
+use reportq_shared::new_id;
 use serde::Deserialize;
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
 };
 
-use crate::{App, Error, auth::User, edge};
+use crate::{App, Error, auth::User, edge, submit};
 
 /// How often a stream renders its page.
 pub const TICK: Duration = Duration::from_secs(1);
 
-/// A stream ends after this long. The browser then opens another, which checks its session again.
+/// A stream ends after this long, which proxies allow. The browser then opens another, with the cookie that it has by then.
 const TERM: Duration = Duration::from_secs(30);
 
 /// A signed-in user's request for a page.
@@ -35,15 +36,21 @@ pub struct Visit {
     pub hints: Hints,
     /// The mark of the job that the page shows.
     pub mark: Option<watch::Receiver<String>>,
+    /// For the address of a form that submits a job, as in `/probes?once=…`. See [`Self::form_key`].
+    pub once: String,
+    request: Arc<Parts>,
 }
 
 /// What any page's query may hold.
 #[derive(Clone, Default, Deserialize)]
 pub struct Hints {
-    /// The action that led here, for `frame::notice`.
+    /// Word of the action that led here: see [`Visit::done`].
     pub done: Option<String>,
     /// Ends a stream after one event. Browsers allow six connections to a host, so only one tab keeps its stream.
     brief: Option<String>,
+    /// Says that the script will take only the frame, so that what is costly to render can be left out.
+    pub settled: Option<String>,
+    once: Option<String>,
 }
 
 impl FromRequestParts<Arc<App>> for Visit {
@@ -57,12 +64,19 @@ impl FromRequestParts<Arc<App>> for Visit {
             streaming: edge::text(&request.headers, ACCEPT) == Some("text/event-stream"),
             hints: Query::<Hints>::try_from_uri(&request.uri).unwrap_or_default().0,
             mark: None,
+            once: new_id(),
+            request: Arc::new(request.clone()),
         })
     }
 }
 
 impl Visit {
-    /// Answers with what `render` gives: once, or as a stream that ends at the first error.
+    /// The idempotency key of the form that was sent, so that a double click makes one job.
+    pub fn form_key(&self) -> Option<String> {
+        self.hints.once.as_ref().map(|once| format!("{}{once}", submit::FORM_KEY))
+    }
+
+    /// Answers with what `render` gives: once, or as a stream that ends with the session or at the first error.
     pub async fn live<A, Page>(self, args: A, render: fn(Self, A) -> Page) -> Result<Response, Error>
     where
         A: Clone + Send + 'static,
@@ -79,12 +93,14 @@ impl Visit {
                 Some(mark) => _ = timeout(TICK, mark.changed()).await,
                 None => sleep(TICK).await,
             }
+            User::from_request_parts(&mut (*visit.request).clone(), &visit.app).await.ok()?;
             let page = render(visit.clone(), args.clone()).await.ok()?;
             Some((page, (visit, args)))
         });
         let mut sent = String::new();
         let pages = stream::iter([first]).chain(later.take_until(end));
-        let changes = pages.filter(move |page| ready(std::mem::replace(&mut sent, page.clone()) != *page));
+        // A page that has not changed is sent as null, so that silence can only mean a fault.
+        let changes = pages.map(move |page| (std::mem::replace(&mut sent, page.clone()) != page).then_some(page));
         let events = changes.map(move |page| Event::default().retry(retry).json_data(page));
         // The header keeps nginx from buffering the stream.
         Ok(([("x-accel-buffering", "no")], Sse::new(events)).into_response())

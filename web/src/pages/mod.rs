@@ -3,6 +3,7 @@
 mod actions;
 pub mod assets;
 mod chart;
+mod download;
 pub mod frame;
 mod job;
 mod jobs;
@@ -40,6 +41,7 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
         .route("/dashboard", get(overview::page))
         .route("/jobs", get(jobs::page).post(actions::act))
         .route("/jobs/{id}", get(job::page).post(actions::act))
+        .route("/jobs/{id}/files/{name}", get(download::file))
         .route("/poison", get(poison::page).post(actions::act))
         .route("/poison/sync", post(poison::sync))
         .route("/workers", get(workers::page))
@@ -94,6 +96,14 @@ struct ErrorPage<'a> {
 }
 
 pub fn error_page(status: StatusCode, detail: &str) -> Response {
+    // These are axum's words, which are meant for programmers.
+    let detail = match detail {
+        "Not Found." | "Method Not Allowed." => "There is no page at this address.",
+        _ if detail.starts_with("Failed to deserialize query") || detail.starts_with("Invalid URL") => {
+            "This address is damaged. If it came as a link, a part may be missing."
+        }
+        _ => detail,
+    };
     (status, ErrorPage { status, detail }).into_response()
 }
 

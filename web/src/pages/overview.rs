@@ -6,7 +6,7 @@ use askama::Template;
 use axum::{extract::Query, response::Response};
 use reportq_shared::{
     job::State,
-    store::{Activity, PoisonGroup, Worker},
+    store::{Activity, PoisonGroup},
 };
 use serde::Deserialize;
 
@@ -38,12 +38,12 @@ pub struct Choice {
 #[template(path = "overview.html")]
 struct Overview {
     frame: Frame,
+    once: String,
     range: Range,
     counts: Vec<(State, i64)>,
     oldest_due: Option<String>,
     charts: [Chart; 3],
     groups: Arc<Vec<PoisonGroup>>,
-    workers: Arc<Vec<Worker>>,
 }
 
 pub async fn page(visit: Visit, Query(choice): Query<Choice>) -> Result<Response, Error> {
@@ -55,7 +55,7 @@ async fn render(visit: Visit, range: Range) -> Result<String, Error> {
     let app = &visit.app;
     let activity = app.pages.activity.get(range, visit.streaming, app.services.store.activity(range.step, range.steps));
     let frame = visit.frame().await?;
-    let (steps, groups, workers) = tokio::try_join!(activity, visit.groups(&frame), visit.workers())?;
+    let (steps, groups) = tokio::try_join!(activity, visit.groups(&frame))?;
     let count = |number| show::count(&number);
     let charts = [
         Chart::new("Jobs succeeded", "succeeded", &steps, |steps| steps.iter().map(|step| step.succeeded).sum(), count),
@@ -64,7 +64,7 @@ async fn render(visit: Visit, range: Range) -> Result<String, Error> {
     ];
     let counts = State::ALL.iter().map(|&state| (state, frame.stats.jobs.of(state))).collect();
     let oldest_due = frame.stats.oldest_due_seconds.map(|seconds| show::span(Duration::from_secs_f64(seconds)));
-    Ok(Overview { frame, range, counts, oldest_due, charts, groups, workers }.to_string())
+    Ok(Overview { frame, once: visit.once, range, counts, oldest_due, charts, groups }.to_string())
 }
 
 fn average_wait(steps: &[Activity]) -> i64 {

@@ -59,5 +59,6 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
 
 pub async fn sync(visit: Visit) -> Result<Redirect, Error> {
     let Synced { imported, removed, restored } = commands::sync_poison(&visit.app, &visit.user).await?;
-    Ok(Redirect::to(&format!("/poison?done=sync.{imported}.{removed}.{restored}")))
+    let notice = format!("Synced with the poison queue: {imported} imported, {removed} removed, {restored} restored.");
+    Ok(visit.done("/poison", notice))
 }

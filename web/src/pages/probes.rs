@@ -4,7 +4,7 @@ use axum::{Form, response::Redirect};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::live::Visit;
+use super::{live::Visit, show};
 use crate::{Error, submit};
 
 const MOST: usize = 100;
@@ -35,14 +35,16 @@ pub struct Order {
     count: usize,
 }
 
-pub async fn submit(Visit { app, user, .. }: Visit, Form(order): Form<Order>) -> Result<Redirect, Error> {
+pub async fn submit(visit: Visit, Form(order): Form<Order>) -> Result<Redirect, Error> {
     let probe = PROBES.iter().find(|probe| probe.key == order.probe).filter(|_| (1..=MOST).contains(&order.count));
     let probe =
         probe.ok_or_else(|| Error::invalid(format!("Choose a kind of probe, and from 1 to {MOST} of them.")))?;
     let params = json!({ "sleep_ms": probe.sleep_ms, "fail_attempts": probe.fail_attempts });
-    let submits = (0..order.count).map(|_| submit::job(&app, &user, "probe", params.clone(), None, None));
-    Ok(Redirect::to(&match &futures::future::try_join_all(submits).await?[..] {
-        [job] => format!("/jobs/{}", job.id),
-        jobs => format!("/jobs?kind=probe&done=submit.{}", jobs.len()),
-    }))
+    let keys: Vec<_> = (0..order.count).map(|index| visit.form_key().map(|key| format!("{key} {index}"))).collect();
+    let submits =
+        keys.iter().map(|key| submit::job(&visit.app, &visit.user, "probe", params.clone(), None, key.as_deref()));
+    Ok(match &futures::future::try_join_all(submits).await?[..] {
+        [job] => Redirect::to(&format!("/jobs/{}", job.id)),
+        jobs => visit.done("/jobs?kind=probe", format!("Submitted {}.", show::plural(&(jobs.len() as i64), "probe"))),
+    })
 }

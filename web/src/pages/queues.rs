@@ -11,7 +11,12 @@ use reportq_shared::{
 };
 use tokio::time::timeout;
 
-use super::{assets, frame::Frame, live::Visit, show};
+use super::{
+    assets,
+    frame::Frame,
+    live::{TICK, Visit},
+    show,
+};
 use crate::Error;
 
 /// A page that is being loaded waits this long for the queue. Its stream fills in what came later.
@@ -42,11 +47,12 @@ struct Peeked {
 struct Queues<'a> {
     frame: Frame,
     queue: &'a str,
-    poison: &'a str,
     on_azure: bool,
     front: Option<Arc<Front>>,
     neighbours: Option<Arc<Neighbours>>,
-    url: String,
+    curl: String,
+    /// Where web keeps the token, unless it was given.
+    token_file: Option<String>,
     example: String,
 }
 
@@ -59,17 +65,30 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let (frame, front, neighbours) =
         tokio::join!(visit.frame(), soon(&visit, front(visit.clone())), soon(&visit, neighbours(visit.clone())));
     let services = &visit.app.services;
+    let token_file = std::path::absolute(visit.app.shared.storage.data_dir.join("token")).ok();
+    let token_file = token_file.filter(|_| visit.app.settings.token.is_none()).map(|file| file.display().to_string());
     let page = Queues {
         frame: frame?,
         queue: services.queue.name(),
-        poison: services.poison.name(),
         on_azure: services.queue.backend().on_azure,
         front,
         neighbours,
-        url: visit.app.settings.url(),
+        curl: curl(&visit.app.settings.url(), token_file.as_deref()),
+        token_file,
         example: BASE64_STANDARD.encode(EXAMPLE),
     };
     Ok(page.to_string())
+}
+
+/// A line for a POSIX shell, which finds the token or says what is missing.
+fn curl(url: &str, token_file: Option<&str>) -> String {
+    let token = match token_file {
+        Some(file) => format!("$(cat '{}')", file.replace('\'', r"'\''")),
+        None => "${REPORTQ_TOKEN:?set it to the token that web was given}".into(),
+    };
+    format!(
+        r#"curl {url}/api/jobs -H "Authorization: Bearer {token}" -H 'Content-Type: application/json' -d '{EXAMPLE}'"#
+    )
 }
 
 /// `read` goes on when the page stops waiting, so that the next to ask finds its snapshot.
@@ -77,7 +96,7 @@ async fn soon<T: Send + 'static>(
     visit: &Visit,
     read: impl Future<Output = Result<T, Error>> + Send + 'static,
 ) -> Option<T> {
-    timeout(if visit.streaming { 2 * PATIENCE } else { SOON }, tokio::spawn(read)).await.ok()?.ok()?.ok()
+    timeout(if visit.streaming { 2 * TICK } else { SOON }, tokio::spawn(read)).await.ok()?.ok()?.ok()
 }
 
 async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
@@ -96,7 +115,10 @@ async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
 async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> {
     let read = async {
         let queues = ask(app.services.queue.neighbours()).await;
-        let depths = queues.map(|queues| queues.into_iter().map(|(name, depth)| (name, depth as i64)).collect());
+        // Ours are read more often, and one depth from two moments would read as two depths.
+        let ours = [app.services.queue.name(), app.services.poison.name()];
+        let other = |(name, depth): (String, u64)| (!ours.contains(&name.as_str())).then_some((name, depth as i64));
+        let depths = queues.map(|queues| queues.into_iter().filter_map(other).collect());
         Ok::<_, Error>(Neighbours { depths })
     };
     app.pages.neighbours.get((), true, read).await

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::response::{Redirect, Response};
-use reportq_shared::store::{ActionTaken, Worker};
+use reportq_shared::store::ActionTaken;
 
 use super::{assets, frame::Frame, live::Visit, show};
 use crate::{Error, commands};
@@ -13,14 +13,7 @@ use crate::{Error, commands};
 #[template(path = "workers.html")]
 struct Workers {
     frame: Frame,
-    workers: Arc<Vec<Worker>>,
     actions: Arc<Vec<ActionTaken>>,
-}
-
-impl Visit {
-    pub async fn workers(&self) -> Result<Arc<Vec<Worker>>, Error> {
-        self.app.pages.workers.get((), self.streaming, self.app.services.store.workers()).await
-    }
 }
 
 pub async fn page(visit: Visit) -> Result<Response, Error> {
@@ -30,8 +23,8 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let actions = visit.app.pages.actions.get((), visit.streaming, visit.app.services.store.actions_taken(None));
-    let (frame, workers, actions) = tokio::try_join!(visit.frame(), visit.workers(), actions)?;
-    Ok(Workers { frame, workers, actions }.to_string())
+    let (frame, actions) = tokio::try_join!(visit.frame(), actions)?;
+    Ok(Workers { frame, actions }.to_string())
 }
 
 pub async fn pause(visit: Visit) -> Result<Redirect, Error> {

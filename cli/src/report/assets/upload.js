@@ -7,6 +7,7 @@ const refusal = /** @type {HTMLElement} */ (document.getElementById("refusal"));
 
 /** @param {boolean} busy */
 function show(busy, problem = "") {
+  form.ariaBusy = String(busy);
   sending.hidden = !busy;
   refusal.hidden = !problem;
   refusal.textContent = problem;
@@ -33,9 +34,6 @@ form.addEventListener("submit", (event) => {
   request.send(new FormData(form));
   show(true);
 });
-
-// The Back button may bring the page back as it was left.
-addEventListener("pageshow", ({ persisted }) => persisted && show(false));
 
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer?.types.includes("Files")) return;
