@@ -84,9 +84,9 @@ pub fn is_prose(start: &[u8], records: &[Vec<u8>]) -> bool {
     let marks = |line: &str| line.trim_end_matches(',').matches([',', ';']).count();
     let alike = |model: &str| marks(model) > 0 && count(&|line| marks(line) == marks(model)) * 4 >= lines.len() * 3;
     let is_spaced_table = lines.len() > 1 && lines.iter().take(5).any(|line| alike(line) && !line.ends_with('.'));
-    let has_paragraphs =
-        [&b"\n\n"[..], b"\n\r\n"].iter().any(|gap| memmem::find(start.trim_ascii(), gap).is_some_and(|at| at < 200));
-    let is_heading = !is_sentence(first) && !first.ends_with([',', ':', '.', '!', '?']) && !has_paragraphs;
+    let has_paragraphs = [&b"\n\n"[..], b"\n\r\n"].iter().any(|gap| memmem::find(start.trim_ascii(), gap).is_some());
+    let is_name = !is_sentence(first) && !first.ends_with([',', ':', '.', '!']);
+    let is_heading = (is_name || first.ends_with('?')) && !has_paragraphs;
     let sentence_bytes: usize = lines.iter().filter(|line| is_sentence(line)).map(|line| line.len()).sum();
     sentence_bytes * 2 > lines.iter().map(|line| line.len()).sum()
         && count(&|line| has_cells(line) || Value::of(line.as_bytes()).is_typed()) * 5 <= lines.len()

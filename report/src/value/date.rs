@@ -177,7 +177,7 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
             digits => {
                 let value = digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
                 if rest.first().is_some_and(|&byte| byte > b'9') {
-                    eat(&mut rest, &["st", "nd", "rd", "th", "年", "月", "日"]);
+                    eat(&mut rest, &["st", "nd", "rd", "th", "年", "月", "日", "년", "월", "일"]);
                 }
                 if digits.len() == 4 { Year(value) } else { Short(value) }
             }
@@ -187,8 +187,10 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
         }
         found += 1;
     }
-    let century = |year: u32| year + if year < 69 { 2000 } else { 1900 };
     let ends_in_two_digits = matches!(cell[..cell.len() - rest.len()], [.., b'0'..=b'9', _]);
+    // `25.03.2024.` in Croatian, `2024. 03. 25.` in Hungarian, and the Russian and Polish for "year".
+    eat(&mut rest, &[".", " г.", "г.", " r.", "r."]);
+    let century = |year: u32| year + if year < 69 { 2000 } else { 1900 };
     let regular = gaps[0] == gaps[1] && matches!(gaps[0], b"/" | b"-" | b"." | b". ");
     let dates = match parts {
         [Year(y), Short(m), Short(d)] if regular || !cell.is_ascii() => [Day::new(y, m, d); 3],
@@ -208,6 +210,7 @@ pub fn parse(cell: &[u8]) -> Option<Dates> {
         {
             [Day::new(y, m, 1); 3]
         }
+        [Year(y), Short(m), Absent] if !cell.is_ascii() => [Day::new(y, m, 1); 3],
         [Month(m), Short(y), Absent] if gaps[0] == b"-" && cell.len() == 6 => [Day::new(century(y), m, 1); 3],
         _ => return None,
     };

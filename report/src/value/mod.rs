@@ -63,6 +63,8 @@ impl Value {
             Self::Text
         } else if cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes())) {
             Self::Missing
+        } else if let Some(plain) = in_ascii_digits(cell) {
+            Some(Self::of(plain.trim().as_bytes())).filter(Self::is_typed).unwrap_or(Self::Text)
         } else if !cell.iter().any(u8::is_ascii_digit) && !cell.ends_with(b"-") {
             Self::Text
         } else if cell[0] == b'0' && date::is_month_and_year(cell) {
@@ -78,6 +80,27 @@ impl Value {
     pub fn is_typed(&self) -> bool {
         matches!(self, Self::Number(_) | Self::Date(_) | Self::Duration { .. })
     }
+}
+
+/// The cell with full-width and Arabic digits as ASCII, and without invisible marks, if it has any of these.
+fn in_ascii_digits(cell: &[u8]) -> Option<String> {
+    let starts_one =
+        |pair: &[u8]| matches!(pair, [0xD9, 0xA0..=0xAC] | [0xDB, 0xB0..=0xB9] | [0xE2, 0x80] | [0xEF, 0xBB..=0xBD]);
+    if cell.is_ascii() || !cell.windows(2).any(starts_one) {
+        return None;
+    }
+    let text = str::from_utf8(cell).ok()?;
+    let shifted = |char: char, from: char, to: char| char::from_u32(char as u32 - from as u32 + to as u32);
+    let plain = text.chars().filter_map(|char| match char {
+        '！'..='～' => shifted(char, '！', '!'),
+        '\u{660}'..='\u{669}' => shifted(char, '\u{660}', '0'),
+        '\u{6F0}'..='\u{6F9}' => shifted(char, '\u{6F0}', '0'),
+        '\u{66B}' => Some('.'),
+        '\u{66C}' => Some(','),
+        '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{FEFF}' => None,
+        _ => Some(char),
+    });
+    Some(plain.collect()).filter(|plain| plain != text)
 }
 
 /// A short word as one number, to look it up by.

@@ -58,15 +58,16 @@ impl Number {
 }
 
 /// Currencies stand on either side of a number; the measures after `%` only follow it.
-const UNITS: [&str; 100] = [
+const UNITS: [&str; 120] = [
     "", "$", "£", "€", "¥", "₹", "₩", "₽", "₺", "₪", "₫", "₱", "₦", "₴", "฿", "￥", "円", "元", "US$", "A$", "AU$",
     "C$", "CA$", "NZ$", "HK$", "S$", "R$", "MX$", "kr", "kr.", "Kr", "Fr.", "Rs", "Rs.", "Rp", "RM", "zł", "Kč", "Ft",
     "lei", "руб.", "USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN",
-    "CZK", "HUF", "BRL", "MXN", "ZAR", "SGD", "HKD", "KRW", "RUB", "TRY", "AED", "ILS", "RON", "THB", "NGN", "%", "°C",
-    "°F", "kg", "g", "mg", "t", "lb", "lbs", "oz", "km", "m", "cm", "mm", "mi", "l", "L", "ml", "h", "hrs", "hours",
-    "min", "s", "ms", "days", "pcs", "units", "kWh", "MB", "GB",
+    "CZK", "HUF", "BRL", "MXN", "ZAR", "SGD", "HKD", "KRW", "RUB", "TRY", "AED", "ILS", "RON", "THB", "NGN", "IDR",
+    "MYR", "PHP", "VND", "TWD", "SAR", "EGP", "KES", "ARS", "CLP", "COP", "UAH", "BGN", "ISK", "NT$", "TL", "руб",
+    "грн", "лв.", "원", "%", "°C", "°F", "kg", "g", "mg", "t", "lb", "lbs", "oz", "km", "m", "cm", "mm", "mi", "l",
+    "L", "ml", "h", "hrs", "hours", "min", "s", "ms", "days", "pcs", "units", "kWh", "MB", "GB",
 ];
-const PERCENT: u8 = 70;
+const PERCENT: u8 = 90;
 
 pub fn unit_name(unit: u8) -> &'static str {
     UNITS[usize::from(unit)]
@@ -198,6 +199,9 @@ pub fn parse(cell: &[u8]) -> Option<Number> {
             open = false;
         } else if eat(&mut rest, &MINUS) {
             signs += 1;
+        } else if rest == b"+" && number.scales.contains(&2) {
+            // As against `50.00-`. Without cents it is `65+`, an age.
+            rest = &[];
         } else if rest.eq_ignore_ascii_case(b"cr") || rest.eq_ignore_ascii_case(b"dr") {
             number.ledger = true;
             negative |= rest[0].eq_ignore_ascii_case(&b'd');

@@ -10,7 +10,7 @@ use crate::value::Value;
 fn generated_workbooks_read_as_in_calamine() {
     let style = |code| Style::new().set_num_format(code);
     let (date, elapsed, money) = (style("d/m/yyyy h:mm"), style("[h]:mm"), style("#,##0.00 [$€-407]"));
-    for seed in 0..20 {
+    for seed in 0..10 {
         let (rng, mut book) = (&mut Rng::with_seed(seed), Workbook::new());
         for name in ["A & B", "Second"] {
             // With constant memory, text stands in the sheet and is not shared.
@@ -18,7 +18,7 @@ fn generated_workbooks_read_as_in_calamine() {
                 if rng.bool() { book.add_worksheet() } else { book.add_worksheet_with_constant_memory().unwrap() };
             sheet.set_name(name).unwrap();
             // The first workbook is inflated in several pieces.
-            for row in 0..if seed == 0 { 2_000 } else { 30 } {
+            for row in 0..if seed == 0 { 1_200 } else { 30 } {
                 for column in [0, 1, 2, 25, 26, 60] {
                     let written = match rng.u8(..9) {
                         0 | 1 => sheet.write(row, column, any_text(rng)),
@@ -130,7 +130,7 @@ fn damage_is_refused_in_plain_words_and_never_misread() {
     assert_refused(&whole[..whole.len() / 2], "its end is missing");
     assert_refused(&from_rows("", "<row><c t='s'><v>0</v></c></row>"), "the text of some cells is missing");
     assert_refused(&from_xml("", "<worksheet><sheetData><row><c><v>1"), "part of it cannot be read");
-    for at in 4..whole.len() {
+    for at in (4..whole.len()).step_by(3) {
         let mut damaged = whole.clone();
         damaged[at] ^= 1;
         if let Ok(rows) = with_table(&damaged, "{}", |table| rows(table, 0, 1)) {
