@@ -14,7 +14,7 @@ use reportq_shared::{
 };
 use serde_json::{Value, json};
 
-use crate::{App, Error, auth::User};
+use crate::{App, Error, auth::User, upload};
 
 /// How deeply `params` may nest.
 const MAX_DEPTH: usize = 32;
@@ -54,7 +54,7 @@ pub async fn again(
     if !user.may_rerun(earlier) {
         return Err(Error::forbidden("Only its submitter or an operator may run a job again."));
     }
-    for name in ["input", "file_name"] {
+    for name in upload::FILE_PARAMS {
         if let Some(value) = earlier.params.get(name) {
             params[name] = value.clone();
         }

@@ -22,6 +22,11 @@ use crate::{App, Error, auth::User, edge, submit};
 /// The most bytes of a form that are not the file's, and so the most that its parser holds.
 const MAX_REST: usize = 1024 * 1024;
 
+const MAX_FILES: usize = 100;
+
+/// The params that say which files a job has.
+pub(crate) const FILE_PARAMS: [&str; 3] = ["input", "file_name", "more_files"];
+
 /// axum's `Multipart`, under the limits on an upload. It is for the routes in `Routes::uploads`.
 pub struct Multipart {
     fields: extract::Multipart,
@@ -60,7 +65,7 @@ impl FromRequest<Arc<App>> for Multipart {
 /// Makes a param of a form's field, from its name and its text, or says what is wrong. Null leaves it unset.
 pub type ReadField = fn(&str, Option<String>) -> Result<Value, String>;
 
-/// Takes the field `file` and the job's other params, in any order. A refusal or a repeat leaves no file.
+/// Takes the fields `file` and the job's other params, in any order. A refusal or a repeat leaves no file.
 pub async fn job(
     app: &App,
     user: &User,
@@ -80,7 +85,11 @@ pub struct Upload<'a> {
     kind: &'a str,
     params: Map<String, Value>,
     input: Option<String>,
-    /// The key, and the hash of the file.
+    /// The names of the files after the first.
+    more_files: Vec<String>,
+    /// Of all the files together.
+    size: u64,
+    /// The key, and the hash of the files.
     idempotency: Option<(&'a str, Sha256)>,
 }
 
@@ -91,13 +100,21 @@ impl<'a> Upload<'a> {
         app.registry.knows(kind).map_err(Error::not_found)?;
         app.backlog.recount(app).await?;
         app.backlog.require_room(app).await?;
-        Ok(Self { app, user, kind, params: Map::new(), input: None, idempotency: key.map(|key| (key, Sha256::new())) })
+        Ok(Self {
+            app,
+            user,
+            kind,
+            params: Map::new(),
+            input: None,
+            more_files: Vec::new(),
+            size: 0,
+            idempotency: key.map(|key| (key, Sha256::new())),
+        })
     }
 
     async fn read(&mut self, Multipart { mut fields, rest }: Multipart, read_field: ReadField) -> Result<(), Error> {
         while let Some(field) = fields.next_field().await? {
             match field.name().unwrap_or_default().to_owned().as_str() {
-                "file" if self.input.is_some() => return Err(Error::invalid("Send one file at a time.")),
                 "file" => {
                     // Some clients send a whole path. A browser sends an empty name when no file was chosen.
                     let name = field.file_name().unwrap_or("upload").rsplit(['/', '\\']).next().unwrap_or_default();
@@ -107,13 +124,15 @@ impl<'a> Upload<'a> {
                         self.store(&name, chunks.err_into()).await?;
                     }
                 }
-                name @ ("input" | "file_name") => return Err(Error::invalid(format!("The form cannot set {name}."))),
+                name if FILE_PARAMS.contains(&name) => {
+                    return Err(Error::invalid(format!("The form cannot set {name}.")));
+                }
                 name => {
                     let text = Some(field.text().await?).filter(|text| !text.is_empty());
                     let value =
                         read_field(name, text).map_err(|why| Error::invalid(format!("Bad field {name}: {why}.")))?;
                     if !value.is_null() {
-                        self.params.insert(name.into(), value);
+                        self.set(name, value);
                     }
                 }
             }
@@ -121,26 +140,50 @@ impl<'a> Upload<'a> {
         Ok(())
     }
 
+    /// A field that is repeated becomes an array.
+    fn set(&mut self, name: &str, value: Value) {
+        match self.params.get_mut(name) {
+            None => _ = self.params.insert(name.into(), value),
+            Some(Value::Array(values)) => values.push(value),
+            Some(first) => *first = json!([first, value]),
+        }
+    }
+
     pub async fn store(&mut self, name: &str, chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<(), Error> {
-        let (app, mut size) = (self.app, 0);
+        if 1 + self.more_files.len() == MAX_FILES {
+            return Err(Error::too_large(format!("The upload is over the limit of {MAX_FILES} files.")));
+        }
+        if let (Some(_), Some((_, content))) = (&self.input, &mut self.idempotency) {
+            // The same bytes, divided otherwise, are other content.
+            content.update(self.size.to_le_bytes());
+        }
+        let app = self.app;
         let chunks = chunks.and_then(|chunk| {
-            size += chunk.len() as u64;
+            self.size += chunk.len() as u64;
             if let Some((_, content)) = &mut self.idempotency {
                 content.update(&chunk);
             }
-            std::future::ready(check_size(app, size).map(|()| chunk))
+            std::future::ready(check_size(app, self.size).map(|()| chunk))
         });
-        self.input = Some(app.services.files.upload(chunks).await?);
-        self.params.insert("file_name".into(), name.into());
+        if let Some(first) = &self.input {
+            app.services.files.upload_further(first, self.more_files.len(), chunks).await?;
+            self.more_files.push(name.into());
+        } else {
+            self.input = Some(app.services.files.upload(chunks).await?);
+            self.params.insert("file_name".into(), name.into());
+        }
         Ok(())
     }
 
     /// Accepts the job, unless reading its form failed.
     pub async fn finish(self, read: Result<(), Error>) -> Result<Job, Error> {
-        let Self { app, user, kind, mut params, input, idempotency } = self;
+        let Self { app, user, kind, mut params, input, more_files, idempotency, .. } = self;
         let Some(input) = input else {
             return read.and(Err(Error::invalid("Choose a file: the form's field named file is missing.")));
         };
+        if !more_files.is_empty() {
+            params.insert("more_files".into(), more_files.into());
+        }
         params.sort_keys();
         let idempotency = idempotency.map(|(key, content)| {
             (key.to_owned(), digest(content.chain_update(json!([kind, params]).to_string()).finalize()))
@@ -162,7 +205,7 @@ impl<'a> Upload<'a> {
 fn check_size(app: &App, size: u64) -> Result<(), Error> {
     let limit = app.settings.max_upload;
     if size > limit {
-        return Err(Error::too_large(format!("The file is over the limit of {limit} bytes (REPORTQ_MAX_UPLOAD).")));
+        return Err(Error::too_large(format!("The upload is over the limit of {limit} bytes (REPORTQ_MAX_UPLOAD).")));
     }
     Ok(())
 }
