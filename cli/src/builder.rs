@@ -117,7 +117,10 @@ impl ReportQ {
         self.worker(Settings::parse())
     }
 
-    pub fn web(self, settings: Settings) -> ExitCode {
+    pub fn web(mut self, settings: Settings) -> ExitCode {
+        if let Some(probes) = self.kinds.policy_mut("probe") {
+            probes.keep = Some(settings.keep_probes);
+        }
         reportq_web::main(settings.shared, settings.web, self.kinds, self.plugins)
     }
 

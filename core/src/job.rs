@@ -66,7 +66,19 @@ words! {
         Lost = "lost",
         /// Given back at no charge: its worker was stopped, or one of our own services was down.
         Interrupted = "interrupted",
+        /// The job put itself off, or waits for its children, at no charge.
+        Deferred = "deferred",
         Cancelled = "cancelled",
+    }
+}
+
+words! {
+    /// What holds a queued job back.
+    WaitsFor {
+        /// Its turn within its kind's `at_once` or `per_second`.
+        Limit = "limit",
+        /// The end of the jobs that it submitted.
+        Children = "children",
     }
 }
 
@@ -110,6 +122,7 @@ pub struct Job {
     pub seq: i64,
     pub id: String,
     pub kind: String,
+    pub queue: String,
     pub state: State,
     pub params: Value,
     /// From 0 to 1.
@@ -117,15 +130,24 @@ pub struct Job {
     pub created_at: Time,
     /// While queued: when it may start, or when its retry is due.
     pub run_at: Option<Time>,
+    pub waits_for: Option<WaitsFor>,
     pub finished_at: Option<Time>,
     /// Why the latest attempt did not succeed.
     pub error: Option<String>,
+    /// What came with `error`, when the mistake is the submitter's to mend.
+    pub error_data: Option<Value>,
     /// While failed: the poison group that it belongs to.
     pub cause: Option<String>,
     /// What the job returned. Its `files`, if any, name the downloads.
     pub result: Option<Value>,
     /// Who submitted it; null for the operator's token and for outside producers.
     pub owner: Option<String>,
+    /// The owner's readable name.
+    pub owner_name: Option<String>,
+    /// Groups take turns within a limited kind. Unless it was given, it is the owner.
+    pub group: Option<String>,
+    /// The id of the job that submitted it.
+    pub parent: Option<String>,
     /// Oldest first.
     pub attempts: Vec<Attempt>,
 }
@@ -138,6 +160,17 @@ pub struct Attempt {
     pub finished_at: Option<Time>,
     /// Null while it runs.
     pub outcome: Option<Outcome>,
+    pub error: Option<String>,
+    /// What the job logged.
+    pub log: String,
+}
+
+/// A job as its parent sees it.
+#[derive(Clone, Debug)]
+pub struct Child {
+    pub id: String,
+    pub state: State,
+    pub result: Option<Value>,
     pub error: Option<String>,
 }
 

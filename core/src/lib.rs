@@ -1,8 +1,9 @@
-//! The words that every other crate speaks: the job, its message, time, ids and the file store. No SQL and no Azure.
+//! The words that every other crate speaks: the job, its message, its policy, time, ids and the file store. No SQL and no Azure.
 
 pub mod files;
 pub mod job;
 pub mod message;
+pub mod policy;
 mod time;
 
 pub use time::Time;

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::job::is_name;
+use crate::{Time, job::is_name};
 
 /// The message format that this release writes and runs.
 pub const VERSION: u64 = 1;
@@ -23,6 +23,8 @@ pub struct Message {
     #[serde(default = "no_params")]
     pub params: Value,
     pub traceparent: Option<String>,
+    /// The job does not start before this time.
+    pub run_at: Option<Time>,
 }
 
 fn no_params() -> Value {
@@ -62,19 +64,26 @@ fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
-/// Reads a message, or says what was expected. With a `default_kind`, JSON that is not ours becomes its `params`.
-pub fn decode(text: &str, default_kind: Option<&str>) -> Result<Message, String> {
-    let message = unwrap(text).and_then(|json| {
-        parse(&json).or_else(|why| {
-            let Some(kind) = default_kind else { return Err(why) };
-            // A Functions app may have been sent plain strings.
-            let params = serde_json::from_str(&json).unwrap_or(Value::String(json));
-            Ok(Message { v: None, id: None, kind: kind.to_owned(), params, traceparent: None })
-        })
-    });
-    message.map_err(|why| {
-        format!("The message cannot be decoded: {why}. Expected Base64 of a JSON object with kind and params.")
-    })
+/// Reads a message, or says what was expected.
+pub fn decode(text: &str) -> Result<Message, String> {
+    unwrap(text).and_then(|json| parse(&json)).map_err(undecodable)
+}
+
+/// The same for a queue that an existing app fills, whose messages may have a `kind` and an `id` of their own.
+///
+/// There a message is ours only with `v`, or with a kind that `is_known`. Any other becomes `default_kind`'s params.
+pub fn decode_or(text: &str, default_kind: &str, is_known: impl Fn(&str) -> bool) -> Result<Message, String> {
+    let json = unwrap(text).map_err(undecodable)?;
+    let ours = parse(&json).ok().filter(|message| message.v.is_some() || is_known(&message.kind));
+    Ok(ours.unwrap_or_else(|| {
+        // A Functions app may have been sent plain strings.
+        let params = serde_json::from_str(&json).unwrap_or(Value::String(json));
+        Message { v: None, id: None, kind: default_kind.to_owned(), params, traceparent: None, run_at: None }
+    }))
+}
+
+fn undecodable(why: String) -> String {
+    format!("The message cannot be decoded: {why}. Expected Base64 of a JSON object with kind and params.")
 }
 
 fn parse(json: &str) -> Result<Message, String> {
@@ -99,11 +108,18 @@ mod tests {
 
     #[test]
     fn what_we_encode_decodes() {
-        let message = decode(&encode("a-1", "probe", r#"{"n":"é"}"#, Some("00-ab-cd-01")).unwrap(), None).unwrap();
+        let message = decode(&encode("a-1", "probe", r#"{"n":"é"}"#, Some("00-ab-cd-01")).unwrap()).unwrap();
         let (id, traceparent) = (Some("a-1".into()), Some("00-ab-cd-01".into()));
         assert_eq!(
             message,
-            Message { v: Some(VERSION), id, kind: "probe".into(), params: json!({"n": "é"}), traceparent }
+            Message {
+                v: Some(VERSION),
+                id,
+                kind: "probe".into(),
+                params: json!({"n": "é"}),
+                traceparent,
+                run_at: None
+            }
         );
     }
 
@@ -113,7 +129,7 @@ mod tests {
         let marked = BASE64_STANDARD.encode(format!("\u{feff}{PROBE}\r\n"));
         let wrapped = format!("{}\n{}\n", &base64[..76], &base64[76..]);
         for text in [PROBE, &format!("\u{feff} {PROBE}"), &base64, &marked, &wrapped] {
-            assert_eq!(decode(text, None).unwrap().params, json!({"sleep_ms": 5}), "{text}");
+            assert_eq!(decode(text).unwrap().params, json!({"sleep_ms": 5}), "{text}");
         }
     }
 
@@ -126,15 +142,18 @@ mod tests {
             (r#"{"params":{}}"#, "missing field `kind`"),
             (r#"{"kind":"probe","id":"../x"}"#, "its id"),
         ] {
-            assert!(decode(text, None).unwrap_err().contains(reason), "{text}");
+            assert!(decode(text).unwrap_err().contains(reason), "{text}");
         }
     }
 
     #[test]
     fn a_default_kind_takes_only_what_is_not_ours() {
-        let order = decode(&BASE64_STANDARD.encode(r#"{"id":7}"#), Some("order")).unwrap();
+        let decode = |text: &str| decode_or(text, "order", |kind| kind == "probe").unwrap();
+        let order = decode(&BASE64_STANDARD.encode(r#"{"id":7}"#));
         assert_eq!((order.kind.as_str(), order.id, order.params), ("order", None, json!({"id": 7})));
-        assert_eq!(decode(PROBE, Some("order")).unwrap().kind, "probe");
+        assert_eq!(decode(r#"{"kind":"refund","id":"a"}"#).params, json!({"kind": "refund", "id": "a"}));
+        assert_eq!(decode(r#"{"v":1,"kind":"refund"}"#).kind, "refund");
+        assert_eq!(decode(PROBE).kind, "probe");
     }
 
     #[test]

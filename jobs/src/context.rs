@@ -1,28 +1,13 @@
 //! What a running job is given.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
-use reportq_core::files::Files;
-use tokio::sync::Semaphore;
+use futures::future::BoxFuture;
+use reportq_core::job::Child;
+use serde::Serialize;
+use serde_json::Value;
 
-use crate::JobError;
-
-/// What all the jobs in one worker share. An HTTP client or a connection pool belongs here.
-pub struct State {
-    pub files: Files,
-    /// Bounds the memory that CPU work takes, however many slots the worker has.
-    threads: Arc<Semaphore>,
-}
-
-impl State {
-    pub fn new(files: Files) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { files, threads: Arc::new(Semaphore::new(4 * cores)) }
-    }
-}
+use crate::{Job, JobError, Progress, State};
 
 pub struct Context {
     pub state: Arc<State>,
@@ -31,47 +16,53 @@ pub struct Context {
     pub seq: i64,
     /// Counted from 1, over the job's whole life.
     pub attempt: i64,
+    /// The attempts charged since the job was submitted or last replayed, this one included.
+    pub tries: i64,
     pub progress: Arc<Progress>,
+    pub family: Box<dyn Family>,
 }
 
-/// Carries progress out of a job, and the stop signal into it.
-#[derive(Default)]
-pub struct Progress {
-    thousandths: AtomicU32,
-    stopped: AtomicBool,
-}
+/// How a job reaches its children. The worker does it through the job store.
+pub trait Family: Send + Sync {
+    fn submit<'a>(&'a self, key: &'a str, kind: &'a str, params: Value) -> BoxFuture<'a, Result<String, JobError>>;
 
-impl Progress {
-    /// Reports how much is done, from 0 to 1. Returns false when the job should stop.
-    pub fn report(&self, done: f64) -> bool {
-        self.thousandths.store((done.clamp(0.0, 1.0) * 1000.0) as u32, Relaxed);
-        !self.stopped.load(Relaxed)
-    }
-
-    pub fn thousandths(&self) -> u32 {
-        self.thousandths.load(Relaxed)
-    }
-
-    pub fn stop(&self) {
-        self.stopped.store(true, Relaxed);
-    }
+    fn children(&self) -> BoxFuture<'_, Result<Vec<Child>, JobError>>;
 }
 
 impl Context {
     /// Stores a file durably, under this attempt. List its name in the result's `files` to offer it for download.
     pub async fn save(&self, name: &str, bytes: Vec<u8>) -> Result<(), JobError> {
         let files = &self.state.files;
+        self.progress.note_file();
         Ok(files.put(&files.result_path(self.seq, &self.id, self.attempt, name), bytes).await?)
     }
 
     /// Runs CPU work off the async threads. A thread cannot be dropped, so `work` must heed [`Progress::report`].
     pub async fn compute<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> T + Send + 'static) -> T {
-        let thread = self.state.threads.clone().acquire_owned().await;
         let progress = self.progress.clone();
-        let done = tokio::task::spawn_blocking(move || {
-            let _thread = thread;
-            work(&progress)
-        });
-        done.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+        self.state.threads.run(move || work(&progress)).await
+    }
+
+    /// Adds a line to this attempt's log, which the job's page shows.
+    pub fn log(&self, line: impl std::fmt::Display) {
+        self.progress.log(line);
+    }
+
+    /// Submits a child and returns its id. Each `key` makes one child, however often this job runs.
+    pub async fn submit<J: Job + Serialize>(&self, key: &str, child: &J) -> Result<String, JobError> {
+        child.validate().map_err(JobError::Permanent)?;
+        let params = serde_json::to_value(child).map_err(|error| JobError::Permanent(error.to_string()))?;
+        self.family.submit(key, J::KIND, params).await
+    }
+
+    /// This job's children, once all have ended. Until then it gives an error for `?` to pass on: the job then frees
+    /// its slot at no charge, and runs again from the start when they have.
+    pub async fn children(&self) -> Result<Vec<Child>, JobError> {
+        let children = self.family.children().await?;
+        if children.iter().all(|child| child.state.is_finished()) {
+            Ok(children)
+        } else {
+            Err(JobError::AwaitingChildren)
+        }
     }
 }

@@ -1,13 +1,15 @@
-//! The `Job` trait, and the registry that finds a kind by its name.
+//! The `Job` trait.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
-use futures::{FutureExt, future::BoxFuture};
 use reportq_core::files::FileError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Context;
+use crate::{Context, Policy, State, Time};
+
+/// What `utoipa::PartialSchema::schema` returns.
+pub type Schema = utoipa::openapi::RefOr<utoipa::openapi::Schema>;
 
 /// A kind of job. The type itself is the job's `params`.
 ///
@@ -15,6 +17,21 @@ use crate::Context;
 pub trait Job: DeserializeOwned + Send + 'static {
     /// The name in messages and rows, which outlives any renaming of the type.
     const KIND: &str;
+
+    /// Its queue, tries, time-out, retention and limits, and who may submit it. The configuration file overrides it.
+    fn policy() -> Policy {
+        Policy::default()
+    }
+
+    /// How `/openapi.json` describes its params: `Some(Self::schema())` for a type that derives `utoipa::ToSchema`.
+    fn params_schema() -> Option<Schema> {
+        None
+    }
+
+    /// Runs once in each worker that serves its queue, to put what its jobs share into `state`. An error stops the start.
+    fn start(_state: &mut State) -> impl Future<Output = anyhow::Result<()>> + Send {
+        async { Ok(()) }
+    }
 
     /// Web calls this before it accepts a job, and the worker before it runs one.
     fn validate(&self) -> Result<(), String> {
@@ -37,6 +54,22 @@ pub enum JobError {
     /// ReportQ's own storage failed: given back at no charge.
     #[error("{0}")]
     Outage(String),
+    /// The submitter's to mend, and permanent. `data` becomes the job's `error_data`, for programs and pages.
+    #[error("{message}")]
+    Invalid { message: String, data: Value },
+    /// Not now: it runs again after this long, at no charge and holding no slot.
+    #[error("The job has deferred itself.")]
+    Later(Duration),
+    /// What [`Context::children`] gives while a child is unfinished.
+    #[error("The job waits for its children.")]
+    AwaitingChildren,
+}
+
+impl JobError {
+    /// Defers the job to a given time.
+    pub fn until(time: Time) -> Self {
+        Self::Later(time.since(Time::now()))
+    }
 }
 
 impl From<FileError> for JobError {
@@ -46,53 +79,4 @@ impl From<FileError> for JobError {
             FileError::NotFound(_) | FileError::BadPath(_) => Self::Permanent(error.to_string()),
         }
     }
-}
-
-#[derive(Default)]
-pub struct Registry(BTreeMap<&'static str, Kind>);
-
-struct Kind {
-    validate: fn(&Value) -> Result<(), String>,
-    run: fn(Value, &Context) -> BoxFuture<'_, Result<Value, JobError>>,
-}
-
-impl Registry {
-    pub fn add<J: Job>(&mut self) {
-        let kind = Kind {
-            validate: |params| parse::<J>(params).map(drop),
-            run: |params, context| {
-                async move { parse::<J>(&params).map_err(JobError::Permanent)?.run(context).await }.boxed()
-            },
-        };
-        assert!(self.0.insert(J::KIND, kind).is_none(), "two kinds are called {}", J::KIND);
-    }
-
-    pub fn kinds(&self) -> Vec<&'static str> {
-        self.0.keys().copied().collect()
-    }
-
-    /// The error lists the kinds that there are.
-    pub fn knows(&self, kind: &str) -> Result<(), String> {
-        self.find(kind).map(drop)
-    }
-
-    pub fn validate(&self, kind: &str, params: &Value) -> Result<(), String> {
-        (self.find(kind)?.validate)(params)
-    }
-
-    /// An unknown kind is a passing error, because a newer worker that has it may be rolling out.
-    pub async fn run(&self, kind: &str, params: Value, context: &Context) -> Result<Value, JobError> {
-        (self.find(kind).map_err(JobError::Passing)?.run)(params, context).await
-    }
-
-    fn find(&self, kind: &str) -> Result<&Kind, String> {
-        self.0
-            .get(kind)
-            .ok_or_else(|| format!("Unknown job kind \"{kind}\". The kinds are: {}.", self.kinds().join(", ")))
-    }
-}
-
-fn parse<J: Job>(params: &Value) -> Result<J, String> {
-    let job = J::deserialize(params).map_err(|error| format!("Bad params for a {} job: {error}.", J::KIND))?;
-    job.validate().map(|()| job)
 }

@@ -2,10 +2,22 @@
 
 mod context;
 mod job;
+mod progress;
+mod registry;
+mod state;
 mod testing;
+mod threads;
 
-pub use context::{Context, Progress, State};
-pub use job::{Job, JobError, Registry};
+pub use context::{Context, Family};
+pub use job::{Job, JobError, Schema};
+pub use progress::Progress;
+pub use registry::Registry;
+pub use reportq_core::{
+    Time,
+    job::Child,
+    policy::{Policy, Role},
+};
+pub use state::State;
 
 /// Declares each `file::Type` as a module, and registers the type.
 macro_rules! kinds {

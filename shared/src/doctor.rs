@@ -7,12 +7,14 @@ use bytes::Bytes;
 use futures::TryStreamExt;
 
 use crate::{
-    Settings, Time,
+    Settings,
     azure::{Account, AzureQueue, Cause, Operation},
     files::{FileError, Files},
+    maintenance::custody,
+    queue::QueueFile,
     redact::redact,
     runtime::settings::Storage,
-    services::{open_files, open_queues, open_store},
+    services::{open_files, open_store},
     sharing::{self, Change, Homes},
     store::Store,
 };
@@ -79,7 +81,7 @@ impl Doctor<'_> {
     }
 
     async fn database(&mut self) -> Option<Store> {
-        let store = self.unless_fault("database", open_store(self.storage).await)?;
+        let store = self.unless_fault("database", open_store(self.storage, Default::default()).await)?;
         self.unless_fault("database", store.check().await)?;
         let kind = if self.storage.is_postgres() { "PostgreSQL" } else { "SQLite" };
         self.find(Verdict::Fine, "database", format!("{kind} takes writes, and its schema is this release's"));
@@ -89,7 +91,10 @@ impl Doctor<'_> {
     async fn queues(&mut self, account: &Account) {
         use Operation::{Add, Delete, Depth, List, Receive, Update};
         let Some([queue, poison]) = &account.queues else {
-            if self.unless_fault("queue", open_queues(self.storage, account).await).is_some() {
+            if self
+                .unless_fault("queue", async { anyhow::Ok(QueueFile::open(self.storage.data_folder()?).await?) }.await)
+                .is_some()
+            {
                 self.find(Verdict::Fine, "queue", format!("embedded, in {}", self.storage.data_dir.display()));
             }
             return;
@@ -175,6 +180,17 @@ impl Doctor<'_> {
             Some(Change::Moved(warning)) => self.find(Verdict::Note, "sharing", warning),
             None => {}
         }
+        if self.role != Some(Process::Worker)
+            && let Some(name) = store.fact("name").await?
+        {
+            let files = open_files(self.storage, account, &name)?;
+            if adopt {
+                custody::adopt(store, &files).await?;
+            }
+            if let Some(behind) = custody::compare(store, &files).await? {
+                self.find(Verdict::Fault, "files", behind);
+            }
+        }
         let mut notes = Vec::from_iter(homes.limit());
         if account.queues.is_some() && self.findings.iter().all(|finding| finding.verdict != Verdict::Fault) {
             let name = store.fact("name").await?.unwrap_or_default();
@@ -200,7 +216,7 @@ async fn try_files(files: &Files, tidies: bool) -> Result<()> {
     let path = files.upload(futures::stream::iter([Ok::<_, FileError>(content.clone())])).await?;
     // As a worker reads, which from a container needs the temporary folder too.
     let read = async { anyhow::Ok(tokio::fs::read(&files.local(&path).await?.path).await?) };
-    let (read, listed) = (read.await, files.ours_before(Time(0)).try_next().await.map(drop));
+    let (read, listed) = (read.await, files.ours().try_next().await.map(drop));
     let removed = files.remove(&path).await;
     ensure!(read? == content, "a file came back changed");
     if tidies { Ok(listed.and(removed)?) } else { Ok(()) }

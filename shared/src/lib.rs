@@ -1,7 +1,7 @@
 //! What web and worker share: the job and its message, and the three services that they meet in.
 
 mod azure;
-mod batch;
+pub mod config;
 mod db;
 pub mod doctor;
 pub mod maintenance;
@@ -12,12 +12,17 @@ mod services;
 pub mod sharing;
 pub mod store;
 
-pub use maintenance::{poison, relay, retention, sweep};
-pub use reportq_core::{Time, digest, files, job, message, new_id};
+pub use reportq_core::{Time, digest, files, job, message, new_id, policy};
 pub use runtime::settings::Settings;
 pub use services::Services;
 
 /// This machine's name, as the dashboard shows it.
 pub fn host() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+/// When a file or folder was made, which a copy of it does not share. Empty where the file system does not say.
+pub(crate) fn created_at(path: &std::path::Path) -> String {
+    let created = path.metadata().and_then(|about| about.created()).ok();
+    created.and_then(|time| jiff::Timestamp::try_from(time).ok()).map(|time| time.to_string()).unwrap_or_default()
 }

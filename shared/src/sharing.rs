@@ -117,7 +117,7 @@ pub async fn copy_files(storage: &Storage, from: SecretString) -> Result<usize> 
     let old = Storage { files: Some(from), ..storage.clone() };
     let source = open_files(&old, &Account::new(&old)?, "copy")?;
     let account = Account::new(storage)?;
-    let (target, store) = (open_files(storage, &account, "copy")?, open_store(storage).await?);
+    let (target, store) = (open_files(storage, &account, "copy")?, open_store(storage, Default::default()).await?);
     let mut paths: Vec<String> = source.paths().try_collect().await?;
     paths.retain(|path| path != FOLDER_NAME);
     ensure!(!paths.is_empty(), "there is no file to copy; check the folder or the container's URL");

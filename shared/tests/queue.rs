@@ -23,7 +23,7 @@ macro_rules! conformance {
             $(
                 println!("{}", stringify!($case));
                 app.set("REPORTQ_QUEUE", stringify!($case).replace('_', "-"));
-                $case(app.services().await.queue).await;
+                $case(app.services().await.queues.default.work).await;
             )*
         }
     };

@@ -6,8 +6,10 @@ use futures::future::join_all;
 use reportq_shared::{
     Services, Time,
     job::{Action, Job, Outcome, State},
+    queue::{Receipt, Received},
     store::{
-        Accepted, Claim, Claimant, Counts, Delivery, Ending, Filter, Heartbeat, NewJob, Next, Refusal, Tally, Target,
+        Accepted, Claim, Claimant, Consumer, Counts, Delivery, Ending, Filter, Heartbeat, NewJob, Next, Refusal,
+        Starts, Target,
     },
 };
 use reportq_testkit::{App, Stack};
@@ -36,7 +38,7 @@ on_both!(
     of_many_claims_only_one_wins,
     a_late_worker_cannot_write,
     a_job_that_is_not_due_waits,
-    only_a_loss_while_alone_poisons,
+    a_job_that_keeps_losing_its_worker_is_reserved_by_one,
     an_interrupted_attempt_is_free,
     a_replay_keeps_history_and_fence,
     a_cancel_ends_the_running_attempt,
@@ -67,7 +69,26 @@ impl Bench {
     }
 
     async fn delivery(&self, id: &str) -> Arc<Delivery> {
-        Arc::new(Delivery::new("message", self.0.store.message_text(id).await.unwrap().unwrap(), Time::now(), None))
+        self.received("message", &self.0.store.message_text(id).await.unwrap().unwrap())
+    }
+
+    fn received(&self, message_id: &str, text: &str) -> Arc<Delivery> {
+        let receipt = Receipt { message_id: message_id.into(), token: String::new() };
+        let received = Received { receipt, inserted_at: Time::now(), dequeues: 1, text: text.into() };
+        Arc::new(self.0.store.delivery("default", &received))
+    }
+
+    async fn refusal(&self, worker: &Claimant, delivery: &Delivery) -> Refusal {
+        assert!(worker.claim(&delivery.ticket).await.unwrap().is_none());
+        assert!(!worker.adopt(delivery).await.unwrap());
+        self.0.store.refusal(delivery).await.unwrap()
+    }
+
+    /// Records that the job's lapsed attempt was lost.
+    async fn lose(&self, worker: &Claimant, delivery: &Delivery) {
+        let Refusal::LeaseLapsed(job) = self.refusal(worker, delivery).await else { panic!("the lease holds") };
+        let ending = Ending::new(job.seq, &job.id, job.attempt, Outcome::Lost, Next::RetryAfter(Duration::ZERO));
+        assert!(worker.record_lost(ending.into()).await.unwrap());
     }
 
     fn worker(&self, name: &str, lease: Duration) -> Claimant {
@@ -75,7 +96,7 @@ impl Bench {
     }
 
     async fn job(&self, delivery: &Delivery) -> Job {
-        self.0.store.job(&delivery.id).await.unwrap().unwrap()
+        self.0.store.job(&delivery.ticket.id).await.unwrap().unwrap()
     }
 
     async fn outcomes(&self, delivery: &Delivery) -> Vec<Option<Outcome>> {
@@ -83,14 +104,14 @@ impl Bench {
     }
 
     async fn act(&self, action: Action, delivery: &Delivery) -> usize {
-        self.0.act(action, &Target::Ids(vec![delivery.id.clone()]), "someone").await.unwrap()
+        self.0.act(action, &Target::Ids(vec![delivery.ticket.id.clone()]), "someone").await.unwrap()
     }
 
     async fn poison(&self, delivery: &Arc<Delivery>, error: &str) {
         let worker = self.worker("w", LONG);
-        let Claim { seq, attempt, .. } = claim(&worker, delivery).await;
+        let Claim { seq, id, attempt, .. } = claim(&worker, delivery).await;
         let next = Next::Poison(delivery.text.clone());
-        let ending = Ending { seq, attempt, outcome: Outcome::Failed, error: Some(error.into()), next };
+        let ending = Ending { error: Some(error.into()), ..Ending::new(seq, &id, attempt, Outcome::Failed, next) };
         assert!(worker.finish(ending.into()).await.unwrap());
     }
 
@@ -104,16 +125,12 @@ impl Bench {
 }
 
 async fn claim(worker: &Claimant, delivery: &Arc<Delivery>) -> Claim {
-    worker.claim(delivery.clone()).await.unwrap().expect("a claim")
-}
-
-async fn refusal(worker: &Claimant, delivery: &Arc<Delivery>) -> Refusal {
-    assert!(worker.claim(delivery.clone()).await.unwrap().is_none());
-    worker.refusal(delivery, 2).await.unwrap()
+    worker.adopt(delivery).await.unwrap();
+    worker.claim(&delivery.ticket).await.unwrap().expect("a claim")
 }
 
 async fn finish(worker: &Claimant, claim: &Claim, outcome: Outcome, next: Next) -> bool {
-    worker.finish(Ending { seq: claim.seq, attempt: claim.attempt, outcome, error: None, next }.into()).await.unwrap()
+    worker.finish(Ending::new(claim.seq, &claim.id, claim.attempt, outcome, next).into()).await.unwrap()
 }
 
 async fn succeed(worker: &Claimant, claim: &Claim) -> bool {
@@ -126,7 +143,7 @@ async fn a_job_goes_from_queued_to_succeeded(bench: Bench) {
     assert!(bench.0.store.stats().await.unwrap().oldest_due_seconds.is_some());
 
     let claim = claim(&worker, &delivery).await;
-    assert_eq!((claim.attempt, claim.params.as_str()), (1, r#"{"n":1}"#));
+    assert_eq!((claim.attempt, delivery.ticket.params.as_str()), (1, r#"{"n":1}"#));
     assert!(worker.renew(&claim, 250).await.unwrap());
     let job = bench.job(&delivery).await;
     assert_eq!((job.state, job.progress, job.attempts[0].worker.as_str()), (State::Running, 0.25, "w"));
@@ -137,7 +154,7 @@ async fn a_job_goes_from_queued_to_succeeded(bench: Bench) {
     assert_eq!((job.state, job.progress, job.result), (State::Succeeded, 1.0, Some(json!(1))));
     assert_eq!(bench.outcomes(&delivery).await, [Some(Outcome::Succeeded)]);
     assert_eq!(bench.counts().await, Counts { succeeded: 1, ..Counts::default() });
-    assert_eq!(refusal(&worker, &delivery).await, Refusal::Stale);
+    assert_eq!(bench.refusal(&worker, &delivery).await, Refusal::NotNeeded);
 }
 
 async fn of_many_claims_only_one_wins(bench: Bench) {
@@ -145,17 +162,17 @@ async fn of_many_claims_only_one_wins(bench: Bench) {
     let workers = ["a", "b", "c"].map(|name| bench.worker(name, LONG));
     let twice = || deliveries.iter().chain(&deliveries);
     let claims =
-        join_all(workers.iter().flat_map(|worker| twice().map(|delivery| worker.claim(delivery.clone())))).await;
+        join_all(workers.iter().flat_map(|worker| twice().map(|delivery| worker.claim(&delivery.ticket)))).await;
     assert_eq!(claims.into_iter().filter_map(Result::unwrap).count(), 50);
     assert_eq!(bench.counts().await, Counts { running: 50, ..Counts::default() });
-    assert!(matches!(refusal(&workers[0], &deliveries[0]).await, Refusal::Wait(wait) if wait > LONG / 2));
+    assert!(matches!(bench.refusal(&workers[0], &deliveries[0]).await, Refusal::NotYet(wait) if wait > LONG / 2));
 }
 
 async fn a_late_worker_cannot_write(bench: Bench) {
     let (delivery, late, next) =
         (bench.probe().await, bench.worker("late", Duration::ZERO), bench.worker("next", LONG));
     let lapsed = claim(&late, &delivery).await;
-    assert_eq!(refusal(&next, &delivery).await, Refusal::Retry(delivery.id.clone()));
+    bench.lose(&next, &delivery).await;
     let current = claim(&next, &delivery).await;
 
     assert!(!late.renew(&lapsed, 999).await.unwrap());
@@ -172,26 +189,27 @@ async fn a_job_that_is_not_due_waits(bench: Bench) {
     let run_at = Some(Time::now() + month);
     let delayed = bench.accept(NewJob { kind: "probe".into(), run_at, ..NewJob::default() }).await;
     assert!(
-        matches!(refusal(&worker, &bench.delivery(&delayed.id).await).await, Refusal::Wait(wait) if wait > month - LONG)
+        matches!(bench.refusal(&worker, &*bench.delivery(&delayed.id).await).await, Refusal::NotYet(wait) if wait > month - LONG)
     );
 
     let retried = bench.probe().await;
     assert!(finish(&worker, &claim(&worker, &retried).await, Outcome::Failed, Next::RetryAfter(LONG)).await);
-    assert!(matches!(refusal(&worker, &retried).await, Refusal::Wait(wait) if wait > LONG / 2));
+    assert!(matches!(bench.refusal(&worker, &retried).await, Refusal::NotYet(wait) if wait > LONG / 2));
     assert_eq!(bench.0.store.stats().await.unwrap().oldest_due_seconds, None);
 }
 
-async fn only_a_loss_while_alone_poisons(bench: Bench) {
-    let (delivery, dying) = (bench.probe().await, bench.worker("w", Duration::ZERO));
+async fn a_job_that_keeps_losing_its_worker_is_reserved_by_one(bench: Bench) {
+    let (delivery, dying) = (bench.probe().await, bench.worker("dying", Duration::ZERO));
     for _ in 0..2 {
         claim(&dying, &delivery).await;
-        assert_eq!(refusal(&dying, &delivery).await, Refusal::Retry(delivery.id.clone()));
+        bench.lose(&dying, &delivery).await;
     }
-    assert_eq!(refusal(&dying, &delivery).await, Refusal::Alone(delivery.id.clone()));
-    claim(&dying, &Arc::new(Delivery { alone: true, ..(*delivery).clone() })).await;
-    assert_eq!(refusal(&dying, &delivery).await, Refusal::Stale);
-    assert_eq!(bench.job(&delivery).await.state, State::Failed);
-    assert_eq!(bench.outcomes(&delivery).await, [Some(Outcome::Lost); 3]);
+    let (first, second, id) = (bench.worker("first", LONG), bench.worker("second", LONG), &delivery.ticket.id);
+    assert!(matches!(bench.refusal(&first, &delivery).await, Refusal::CrashesWorkers(_)));
+    assert!(first.reserve(id, false).await.unwrap());
+    assert!(!second.reserve(id, false).await.unwrap());
+    assert!(matches!(bench.refusal(&second, &delivery).await, Refusal::NotYet(wait) if wait > LONG / 2));
+    assert_eq!(first.claim_alone(&delivery.ticket).await.unwrap().unwrap().attempt, 3);
 }
 
 async fn an_interrupted_attempt_is_free(bench: Bench) {
@@ -200,7 +218,7 @@ async fn an_interrupted_attempt_is_free(bench: Bench) {
         finish(&worker, &claim(&worker, &delivery).await, Outcome::Interrupted, Next::RetryAfter(Duration::ZERO)).await
     );
     let again = claim(&worker, &delivery).await;
-    assert_eq!((again.attempt, again.spent), (2, 1));
+    assert_eq!((again.attempt, again.attempts_charged), (2, 1));
 }
 
 async fn a_replay_keeps_history_and_fence(bench: Bench) {
@@ -209,10 +227,10 @@ async fn a_replay_keeps_history_and_fence(bench: Bench) {
     bench.poison(&delivery, "no").await;
     let replays = join_all([(); 2].map(|()| bench.act(Action::Replay, &delivery))).await;
     assert_eq!(replays.iter().sum::<usize>(), 1);
-    let actions = bench.0.store.actions_taken(Some(&delivery.id)).await.unwrap();
+    let actions = bench.0.store.actions_taken(Some(&delivery.ticket.id)).await.unwrap();
     assert_eq!(actions.iter().map(|taken| (&*taken.action, &*taken.who)).collect::<Vec<_>>(), [("replay", "someone")]);
     let again = claim(&bench.worker("w", LONG), &delivery).await;
-    assert_eq!((again.attempt, again.spent), (2, 1));
+    assert_eq!((again.attempt, again.attempts_charged), (2, 1));
     assert_eq!(bench.outcomes(&delivery).await, [Some(Outcome::Failed), None]);
 }
 
@@ -224,15 +242,15 @@ async fn a_cancel_ends_the_running_attempt(bench: Bench) {
     assert!(!worker.renew(&claim, 0).await.unwrap());
     assert!(!succeed(&worker, &claim).await);
     assert_eq!(bench.outcomes(&running).await, [Some(Outcome::Cancelled)]);
-    assert_eq!(refusal(&worker, &queued).await, Refusal::Stale);
+    assert_eq!(bench.refusal(&worker, &queued).await, Refusal::NotNeeded);
     assert_eq!(bench.counts().await, Counts { cancelled: 2, ..Counts::default() });
 }
 
 async fn a_pause_holds_claims_back(bench: Bench) {
     let (delivery, worker) = (bench.probe().await, bench.worker("w", LONG));
-    bench.0.store.set_paused(true, "someone").await.unwrap();
-    assert!(matches!(refusal(&worker, &delivery).await, Refusal::Wait(_)));
-    bench.0.store.set_paused(false, "someone").await.unwrap();
+    bench.0.store.set_paused(None, true, "someone").await.unwrap();
+    assert!(matches!(bench.refusal(&worker, &delivery).await, Refusal::Paused(_)));
+    bench.0.store.set_paused(Some("default"), false, "someone").await.unwrap();
     assert_eq!(claim(&worker, &delivery).await.attempt, 1);
 }
 
@@ -243,9 +261,9 @@ async fn an_outside_message_gets_a_row(bench: Bench) {
         (r#"{"kind":"probe"}"#, "m1", "probe"),
         ("<no>", "m2", "undecodable"),
     ] {
-        let delivery = Arc::new(Delivery::new(id, text.into(), Time::now(), None));
+        let delivery = bench.received(id, text);
         let claim = claim(&worker, &delivery).await;
-        assert_eq!((claim.id.as_str(), claim.kind.as_str()), (id, kind));
+        assert_eq!((claim.id.as_str(), bench.job(&delivery).await.kind.as_str()), (id, kind));
         assert_eq!(bench.0.store.message_text(id).await.unwrap().unwrap(), text);
     }
 }
@@ -255,7 +273,7 @@ async fn a_deleted_job_stays_deleted(bench: Bench) {
     assert_eq!(bench.act(Action::Delete, &delivery).await, 0);
     bench.act(Action::Cancel, &delivery).await;
     assert_eq!(bench.act(Action::Delete, &delivery).await, 1);
-    assert_eq!(refusal(&bench.worker("w", LONG), &delivery).await, Refusal::Stale);
+    assert_eq!(bench.refusal(&bench.worker("w", LONG), &delivery).await, Refusal::NotNeeded);
     assert_eq!(bench.counts().await, Counts::default());
 }
 
@@ -282,7 +300,7 @@ async fn lists_filter_search_and_page(bench: Bench) {
     let b = bench.probe().await;
     let c = bench.submit("report", json!({"file_name": "say \"hi\".csv"})).await;
     bench.poison(&c, "Not a TABLE").await;
-    let (a, b, c) = (a.id.as_str(), b.id.as_str(), c.id.as_str());
+    let (a, b, c) = (a.ticket.id.as_str(), b.ticket.id.as_str(), c.ticket.id.as_str());
 
     assert_eq!(bench.ids(Filter::default()).await, [c, b, a]);
     assert_eq!(bench.ids(Filter { state: Some(State::Queued), ..Filter::default() }).await, [b, a]);
@@ -320,22 +338,25 @@ async fn any_text_can_be_stored(bench: Bench) {
     let job = bench.job(&delivery).await;
     assert_eq!((job.params, job.error.as_deref()), (params, Some("ab {batch}")));
 
-    let outside = Arc::new(Delivery::new("m", "nul \0 inside".into(), Time::now(), None));
+    let outside = bench.received("m", "nul \0 inside");
     bench.poison(&outside, "undecodable").await;
     assert_eq!(bench.job(&outside).await.state, State::Failed);
 }
 
 async fn heartbeats_feed_the_dashboard(bench: Bench) {
     let (store, delivery) = (&bench.0.store, bench.probe().await);
-    claim(&bench.worker("w", LONG), &delivery).await;
-    let tally = Tally { started: 3, waited_ms: 30, succeeded: 2, failed: 1 };
+    let (worker, done) = (bench.worker("w", LONG), bench.probe().await);
+    claim(&worker, &delivery).await;
+    succeed(&worker, &claim(&worker, &done).await).await;
     for _ in 0..2 {
-        store.heartbeat(Heartbeat { name: "w", slots: 4, passed_at: Time::now(), tally }).await.unwrap();
+        let consumers = vec![Consumer { queue: "default", address: "here".into(), slots: 4, passed_at: 0 }];
+        store.heartbeat(Heartbeat { name: "w", consumers, starts: Starts { count: 3, waited_ms: 30 } }).await.unwrap();
     }
     let workers = store.workers().await.unwrap();
-    assert_eq!((workers.len(), workers[0].slots, &workers[0].jobs), (1, 4, &vec![delivery.id.clone()]));
+    assert_eq!((workers.len(), workers[0].slots, &workers[0].jobs), (1, 4, &vec![delivery.ticket.id.clone()]));
     let steps = store.activity(Duration::from_secs(60), 5).await.unwrap();
-    assert_eq!((steps.len(), steps.iter().map(|step| step.succeeded).sum::<i64>()), (5, 4));
+    let (started, succeeded) = steps.iter().fold((0, 0), |sum, step| (sum.0 + step.started, sum.1 + step.succeeded));
+    assert_eq!((steps.len(), started, succeeded), (5, 6, 1));
     store.sign_off("w").await.unwrap();
     assert_eq!(store.stats().await.unwrap().workers, 0);
 }

@@ -66,6 +66,13 @@ impl App {
         self
     }
 
+    /// Gives every process that is started from now on this configuration file.
+    pub fn configure(&mut self, toml: &str) -> &mut Self {
+        let file = self.home.path().join("reportq.toml");
+        std::fs::write(&file, toml).unwrap();
+        self.set("REPORTQ_CONFIG", file.display())
+    }
+
     pub fn data_dir(&self) -> PathBuf {
         self.home.path().join("data")
     }
@@ -102,9 +109,11 @@ impl App {
             ("AzureWebJobsStorage", "storage"),
             ("REPORTQ_QUEUE", "queue"),
             ("REPORTQ_FILES", "files"),
+            ("REPORTQ_CONFIG", "config"),
         ];
         let flags = flags.iter().filter_map(|(variable, flag)| Some(format!("--{flag}={}", self.env.get(*variable)?)));
-        Services::open(&Settings::parse_from(["test".into()].into_iter().chain(flags))).await.unwrap()
+        let settings = Settings::parse_from(["test".into()].into_iter().chain(flags));
+        Services::open(&settings, reportq_jobs::registry().policies()).await.unwrap()
     }
 
     pub fn url(&self, path: &str) -> String {

@@ -10,6 +10,7 @@ mod process;
 pub mod proxy;
 mod report;
 mod sign_in;
+mod sqlite;
 pub mod tools;
 
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ pub use azurite::{AZURITE_KEY, Azurite};
 pub use browser::Browser;
 pub use postgres::Postgres;
 pub use process::Process;
+pub use sqlite::on_sqlite;
 
 /// A port that nothing listens on, and that no other test is given while this process lives.
 ///

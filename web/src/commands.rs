@@ -2,7 +2,7 @@
 
 use reportq_shared::{
     job::Action,
-    poison::{self, Synced},
+    maintenance::poison::{self, Synced},
     store::Target,
 };
 
@@ -22,12 +22,12 @@ pub async fn act(app: &App, user: &User, action: Action, target: &Target) -> Res
 
 pub async fn set_paused(app: &App, user: &User, paused: bool) -> Result<(), Error> {
     user.require_operator()?;
-    Ok(app.services.store.set_paused(paused, &user.name).await?)
+    Ok(app.services.store.set_paused(None, paused, &user.name).await?)
 }
 
 pub async fn sync_poison(app: &App, user: &User) -> Result<Synced, Error> {
     user.require_operator()?;
     app.services.store.record("sync", &user.name).await?;
-    let synced = poison::sync(&app.services, app.shared.jobs.default_kind.as_deref()).await;
+    let synced = poison::sync(&app.services).await;
     synced.map_err(|error| Error::unavailable("poison queue", error))
 }

@@ -1,4 +1,4 @@
-//! The web process: pages, the JSON API, and the chores that keep the queue in step with the rows.
+//! The web process: pages, the JSON API, and the maintenance tasks that keep the queue in step with the rows.
 //!
 //! A request runs through `server` and `edge` to a handler in `api` or `pages`, which asks `auth` who is calling.
 
@@ -22,7 +22,7 @@ use axum::Router;
 pub use error::Error;
 use plugins::Plugins;
 use reportq_jobs::Registry;
-use reportq_shared::{Services, host, poison, relay, retention, runtime::process, sweep};
+use reportq_shared::{Services, host, maintenance, runtime::process};
 pub use settings::Settings;
 use tokio_util::sync::CancellationToken;
 
@@ -42,7 +42,7 @@ pub struct App {
 
 /// The whole process, for the kinds in `registry`.
 pub fn main(shared: reportq_shared::Settings, settings: Settings, registry: Registry, plugins: Plugins) -> ExitCode {
-    process::main("reportq-web", shared, |shared, services, stop| {
+    process::main("reportq-web", shared, registry.policies(), |shared, services, stop| {
         run(shared, settings, services, registry, plugins, stop)
     })
 }
@@ -63,18 +63,18 @@ pub async fn run(
         listener.with_context(|| format!("cannot listen on {address}; set REPORTQ_LISTEN to a free address"))?;
     settings.listen = listener.local_addr()?;
 
-    tokio::spawn(relay::run(services.clone(), format!("{} {}", host(), settings.listen)));
-    tokio::spawn(poison::run(services.clone()));
-    tokio::spawn(sweep::run(services.clone(), shared.jobs.lease));
-    tokio::spawn(retention::run(services.clone(), shared.retention.clone()));
+    let maintenance =
+        maintenance::run_for_web(services.clone(), shared.clone(), format!("{} {}", host(), settings.listen));
 
     let pages = pages::State::new(&services);
     let app =
         Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
     let site = edge::wrap(routes(&app.plugins), &app)?;
     auth::announce(&app);
-    server::serve(listener, site, app).await;
-    Ok(())
+    tokio::select! {
+        () = server::serve(listener, site, app) => Ok(()),
+        error = maintenance => Err(error),
+    }
 }
 
 /// Every route, by the limits on its body. A handler without an `auth::User` is public.

@@ -1,27 +1,49 @@
-//! The worker's loop: wait for free slots, receive that many messages, and start a task for each.
+//! The worker's loop, once for each queue: wait for free slots, receive that many messages, and start a task for each.
 
-use std::{sync::Arc, time::Duration};
-
-use reportq_shared::Time;
-use tokio::{
-    sync::OwnedSemaphorePermit,
-    time::{sleep, timeout},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
-use crate::Worker;
+use reportq_shared::{Time, queue::QueuePair};
+use tokio::time::sleep;
 
-/// A worker with this many slots fills half of them at a time. A receive is then worth its cost, and one half runs
-/// while the other commits.
-const MANY_SLOTS: usize = 32;
+use crate::{
+    Worker,
+    slots::{Slot, Slots},
+};
+
+/// The worker as a reader of one queue.
+pub struct Consumer {
+    pub queue: QueuePair,
+    pub slots: Slots,
+    /// The queue has handed out everything that was sent before this time, on the database's clock. The sweep takes
+    /// that as evidence of lost messages.
+    pub passed_at: AtomicI64,
+}
+
+impl Consumer {
+    pub fn new(queue: QueuePair, slots: u32) -> Self {
+        Self { slots: Slots::new(slots as usize, queue.work.backend()), queue, passed_at: AtomicI64::default() }
+    }
+
+    pub fn passed(&self, time: Time) {
+        self.passed_at.fetch_max(time.0, Relaxed);
+    }
+}
 
 impl Worker {
     /// Returns when the worker is asked to stop. A receive that is under way is never dropped with its messages.
-    pub(crate) async fn receive(self: &Arc<Self>) {
-        let queue = &self.services.queue;
+    pub(crate) async fn receive(self: &Arc<Self>, consumer: &Arc<Consumer>) {
+        let queue = &consumer.queue.work;
+        self.stop.run_until_cancelled(self.wait_for_demand(consumer)).await;
         let mut empty = 0;
-        while let Some(mut slots) = self.stop.run_until_cancelled(self.free_slots()).await {
-            let (room, asked_at) = (slots.num_permits(), Time::now());
-            let messages = match queue.receive(room, self.jobs.lease).await {
+        while let Some(slots) = self.stop.run_until_cancelled(self.free_slots(consumer)).await {
+            let (room, asked_at) = (slots.len(), self.vitals.database_time());
+            let messages = match queue.receive(room, self.lease).await {
                 Ok(messages) => messages,
                 Err(error) => {
                     tracing::warn!("cannot receive: {error}");
@@ -30,14 +52,14 @@ impl Worker {
                     continue;
                 }
             };
-            self.pulse.passed(messages.iter().map(|message| message.inserted_at).max().unwrap_or(asked_at));
             let received = messages.len();
-            for message in messages {
-                let slot = slots.split(1).expect("a queue returns no more than it was asked for");
-                self.tasks.spawn(self.clone().handle(message, slot));
+            for (message, slot) in messages.into_iter().zip(slots) {
+                self.tasks.spawn(self.clone().handle(consumer.clone(), message, slot));
             }
-            drop(slots);
 
+            if received == 0 {
+                consumer.passed(asked_at);
+            }
             empty = if received == 0 { empty + 1 } else { 0 };
             if received < room {
                 self.stop.run_until_cancelled(queue.idle(empty)).await;
@@ -45,27 +67,20 @@ impl Worker {
         }
     }
 
-    /// Takes every free slot, up to one receive's worth, once the worker is fit to work.
-    async fn free_slots(&self) -> OwnedSemaphorePermit {
-        let (backend, all) = (self.services.queue.backend(), self.settings.slots() as usize);
-        let mut most = backend.batch;
-        if all >= MANY_SLOTS {
-            _ = timeout(backend.linger, self.slots.acquire_many((all.min(most) / 2) as u32)).await;
-            most = most.min(all / 2);
-        }
-        let mut slots = self.take_slots(1).await;
-        self.until_fit().await;
-        // Slots that are freed by one commit come back one by one; let them all arrive.
-        tokio::task::yield_now().await;
-        let more = self.slots.available_permits().min(most - 1);
-        if let Ok(more) = self.slots.clone().try_acquire_many_owned(more as u32) {
-            slots.merge(more);
-        }
-        slots
+    /// At least one, once the worker is fit to work.
+    async fn free_slots(&self, consumer: &Consumer) -> Vec<Slot> {
+        consumer.slots.wait_for_one().await;
+        self.wait_until_fit(&consumer.queue).await;
+        consumer.slots.take_free(&self.company).await
     }
 
-    /// First come, first served: while a task waits for all the slots, nothing more is received.
-    pub(crate) async fn take_slots(&self, count: u32) -> OwnedSemaphorePermit {
-        self.slots.clone().acquire_many_owned(count).await.expect("the slots are never closed")
+    /// A queue on demand is neither created nor polled until it has had a job.
+    async fn wait_for_demand(&self, consumer: &Consumer) {
+        let name = &consumer.queue.name;
+        while self.services.config.queues[name].on_demand
+            && !self.services.store.has_had_jobs(name).await.unwrap_or(false)
+        {
+            sleep(Duration::from_millis(500)).await;
+        }
     }
 }

@@ -1,17 +1,23 @@
 //! The worker's settings.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+use anyhow::{Result, ensure};
 use clap::value_parser;
-use reportq_shared::runtime::settings::duration;
+use reportq_shared::{Services, queue::QueuePair, runtime::settings::duration};
+
+use crate::{Worker, decide::Terms, receive::Consumer};
 
 #[derive(Clone, Debug, clap::Parser)]
 #[group(skip)]
 #[command(next_help_heading = "Worker")]
 pub struct Settings {
-    /// Jobs in flight per worker [default: the number of cores, at least 2]
+    /// Jobs in flight per worker, on each queue that has no `slots` of its own [default: the number of cores, at least 2]
     #[arg(long, env = "REPORTQ_CONCURRENCY", value_parser = value_parser!(u32).range(1..=65_536))]
     concurrency: Option<u32>,
+    /// The queues that a worker serves, with commas between; the one of REPORTQ_QUEUE is `default` [default: all]
+    #[arg(long, env = "REPORTQ_QUEUES", value_delimiter = ',')]
+    queues: Vec<String>,
     /// Tries before poison, the first included
     #[arg(long, env = "REPORTQ_MAX_ATTEMPTS", default_value = "5", value_parser = value_parser!(u32).range(1..))]
     pub max_attempts: u32,
@@ -27,5 +33,33 @@ impl Settings {
     pub fn slots(&self) -> u32 {
         self.concurrency
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2) as u32))
+    }
+
+    /// One for each queue that this worker serves. A queue goes by its own name or by that in the storage account.
+    pub(crate) fn consumers(&self, services: &Services) -> Result<Vec<Arc<Consumer>>> {
+        let wanted: Vec<&str> = self.queues.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        let is_called = |queue: &QueuePair, name: &str| name == queue.name || name == queue.work.name();
+        for name in &wanted {
+            let known: Vec<&str> = services.queues.iter().map(|queue| queue.name.as_str()).collect();
+            let exists = services.queues.iter().any(|queue| is_called(queue, name));
+            ensure!(exists, "REPORTQ_QUEUES names \"{name}\", and the queues are: {}", known.join(", "));
+        }
+        let served = |queue: &&QueuePair| wanted.is_empty() || wanted.iter().any(|name| is_called(queue, name));
+        let consumer = |queue: &QueuePair| {
+            let slots = services.config.queues[&queue.name].slots.unwrap_or(self.slots());
+            Arc::new(Consumer::new(queue.clone(), slots))
+        };
+        Ok(services.queues.iter().filter(served).map(consumer).collect())
+    }
+}
+
+impl Worker {
+    pub(crate) fn terms(&self, kind: &str) -> Terms {
+        let (policy, settings) = (self.services.config.policy(kind), &self.settings);
+        Terms {
+            tries: policy.tries.unwrap_or(settings.max_attempts),
+            timeout: policy.timeout.unwrap_or(settings.job_timeout),
+            retry_delay: settings.retry_delay,
+        }
     }
 }

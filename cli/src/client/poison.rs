@@ -3,7 +3,7 @@
 use anyhow::Result;
 use reportq_shared::{
     job::{Action, State},
-    poison::Synced,
+    maintenance::poison::Synced,
     store::PoisonGroup,
 };
 use reqwest::Method;

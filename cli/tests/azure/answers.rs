@@ -14,7 +14,7 @@ async fn queue_at(port: u16) -> (App, Arc<dyn Queue>) {
     let mut app = App::embedded().await;
     app.set(STORAGE, Azurite::connection_string_for(port, port));
     app.set("REPORTQ_FILES", app.data_dir().display());
-    let queue = app.services().await.queue;
+    let queue = app.services().await.queues.default.work;
     (app, queue)
 }
 

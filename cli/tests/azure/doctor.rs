@@ -14,7 +14,7 @@ async fn the_defaults_are_healthy() {
 async fn it_leaves_real_messages_as_they_were() {
     let Some(app) = App::new(Stack::Scaled).await else { return };
     let services = app.services().await;
-    let queues = [services.queue, services.poison];
+    let queues = [services.queues.default.work, services.queues.default.poison];
     let sent = [queues[0].send("work".into()).await.unwrap(), queues[1].send("poison".into()).await.unwrap()];
 
     let (healthy, said) = run(&app, &["doctor"]).await;
@@ -59,8 +59,7 @@ async fn an_old_emulator_is_told_how_to_accept_the_version() {
 async fn a_database_from_a_newer_release_is_left_alone() {
     let app = App::embedded().await;
     app.services().await;
-    let database = rusqlite::Connection::open(app.data_dir().join("jobs.db")).unwrap();
-    database.execute_batch("INSERT INTO migrations VALUES (999)").unwrap();
+    reportq_testkit::on_sqlite(&app.data_dir().join("jobs.db"), "INSERT INTO migrations VALUES (999)").await;
     refused(&app, &["newer release", "upgrade ReportQ"]).await;
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use futures::stream;
-use reportq_shared::{files::FileError, retention};
+use reportq_shared::{files::FileError, maintenance::retention};
 use reportq_testkit::{App, Stack, on_every_stack};
 
 on_every_stack!(files_are_written_read_and_removed);

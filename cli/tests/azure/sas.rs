@@ -46,7 +46,7 @@ async fn the_least_permissions_run_on_queues_that_exist() {
     use_sas(&mut app, &sas);
     refused(&app, &["does not exist, so create it", "c in sp"]).await;
 
-    let poison = app.set(STORAGE, key).services().await.poison;
+    let poison = app.set(STORAGE, key).services().await.queues.default.poison;
     use_sas(&mut app, &sas);
     let (_web, _worker) = (app.web().await, app.worker());
     whole_path(&app).await;

@@ -32,8 +32,11 @@ async fn adding_and_removing_workers_under_load_poisons_nothing() {
         assert!(leaving.ended().await.success());
     }
     succeeded(&services, JOBS).await;
-    until("an empty queue", async || services.queue.is_empty().await.unwrap().then_some(())).await;
-    assert_eq!((services.store.stats().await.unwrap().jobs.failed, services.poison.depth().await.unwrap()), (0, 0));
+    until("an empty queue", async || services.queues.default.work.is_empty().await.unwrap().then_some(())).await;
+    assert_eq!(
+        (services.store.stats().await.unwrap().jobs.failed, services.queues.default.poison.depth().await.unwrap()),
+        (0, 0)
+    );
 }
 
 #[tokio::test]

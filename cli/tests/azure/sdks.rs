@@ -35,14 +35,14 @@ async fn both_ways(interpreter: fn() -> Option<Command>, producer: &str, reader:
     let (services, _web) = (app.services().await, app.web().await);
 
     let failing = app.probe(json!({ "fail_attempts": 99 })).await;
-    until("the message", async || services.queue.peek().await.unwrap().pop()).await;
+    until("the message", async || services.queues.default.work.peek().await.unwrap().pop()).await;
     let (message, expiry) = read("reports");
     assert_eq!((&message["id"], &message["kind"], expiry), (&json!(failing), &json!("probe"), 9999));
 
     let _worker = app.worker();
     let sent = script(&[example(producer).to_str().unwrap(), "probe", r#"{"sleep_ms": 1}"#]);
     app.job_in(&sent, "succeeded").await;
-    until("the poison copy", async || services.poison.peek().await.unwrap().pop()).await;
+    until("the poison copy", async || services.queues.default.poison.peek().await.unwrap().pop()).await;
     assert_eq!(read("reports-poison"), (message, 9999));
 }
 

@@ -62,7 +62,7 @@ async fn storage_that_comes_up_late_stops_nothing() {
     let Some(_azurite) = Azurite::start_with(blob_port, queue_port, &[]).await else { return };
     app.job_in(&early, "succeeded").await;
     whole_path(&app).await;
-    let poison = app.services().await.poison;
+    let poison = app.services().await.queues.default.poison;
     until("a poison copy", async || poison.peek().await.unwrap().pop()).await;
     assert!(!app.data_dir().join("queue.db").exists() && !app.data_dir().join("files").exists());
 }

@@ -10,7 +10,7 @@ async fn failures_are_grouped_and_a_discard_asks_first() {
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
     let flaky = [app.probe(json!({ "fail_attempts": 1 })).await, app.probe(json!({ "fail_attempts": 1 })).await];
-    app.services().await.queue.send("<img src=x> is no job".into()).await.unwrap();
+    app.services().await.queues.default.work.send("<img src=x> is no job".into()).await.unwrap();
     browser.press("Overview").await;
     browser.sees("Failed\n3").await;
     browser.press("Poison queue").await;
@@ -45,7 +45,7 @@ async fn sync_lists_what_another_tool_poisoned() {
     let app = App::embedded().await;
     let _web = app.web().await;
     let Some(browser) = Browser::signed_in(&app).await else { return };
-    app.services().await.poison.send("from elsewhere".into()).await.unwrap();
+    app.services().await.queues.default.poison.send("from elsewhere".into()).await.unwrap();
     browser.press("Poison").await;
     browser.press("Sync").await;
     assert!(browser.sees("1 imported").await.contains("from elsewhere"));

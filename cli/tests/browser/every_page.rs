@@ -57,10 +57,10 @@ async fn with_jobs_in_every_state() {
     let Some(browser) = Browser::signed_in(&app).await else { return };
     let (running, failed) =
         (app.probe(json!({ "sleep_ms": 600_000 })).await, app.probe(json!({ "fail_attempts": 9 })).await);
-    app.services().await.queue.send("unbroken!".repeat(200)).await.unwrap();
+    app.services().await.queues.default.work.send("unbroken!".repeat(200)).await.unwrap();
     app.job_in(&app.probe(json!({})).await, "succeeded").await;
     app.job_in(&failed, "failed").await;
-    app.services().await.store.set_paused(true, "someone").await.unwrap();
+    app.services().await.store.set_paused(None, true, "someone").await.unwrap();
     app.post(&format!("/api/jobs/{}/cancel", app.probe(json!({})).await)).await;
     app.probe(json!({})).await;
 

@@ -31,8 +31,8 @@ async fn open(folder: &Path) {
     app.set("REPORTQ_KEEP_REPORTS", "36500d").set("REPORTQ_KEEP_PROBES", "36500d");
     copy(folder, &app.data_dir());
     let services = app.services().await;
-    assert_eq!(services.queue.peek().await.unwrap().len(), 2);
-    let poisoned = services.poison.peek().await.unwrap();
+    assert_eq!(services.queues.default.work.peek().await.unwrap().len(), 2);
+    let poisoned = services.queues.default.poison.peek().await.unwrap();
     assert_eq!(poisoned.len(), 2);
     assert!(poisoned.iter().any(|message| message.text == UNDECODABLE));
 
@@ -54,7 +54,8 @@ async fn open(folder: &Path) {
     let outcomes: Vec<&Value> = attempts.as_array().unwrap().iter().map(|attempt| &attempt["outcome"]).collect();
     assert_eq!(outcomes, ["failed", "failed", "succeeded"]);
     assert!(app.post(&format!("/api/jobs/{undecodable}/discard")).await < 300);
-    until("the poison queue to empty", async || services.poison.is_empty().await.unwrap().then_some(())).await;
+    until("the poison queue to empty", async || services.queues.default.poison.is_empty().await.unwrap().then_some(()))
+        .await;
 }
 
 #[tokio::test]
@@ -65,7 +66,10 @@ async fn write_the_folder() {
     let (mut web, mut worker, services) = (app.web().await, app.worker(), app.services().await);
     let depths = async |waiting, poisoned| {
         let reached = async || {
-            let depths = (services.queue.depth().await.unwrap(), services.poison.depth().await.unwrap());
+            let depths = (
+                services.queues.default.work.depth().await.unwrap(),
+                services.queues.default.poison.depth().await.unwrap(),
+            );
             (depths == (waiting, poisoned)).then_some(())
         };
         until("the queues to settle", reached).await
@@ -73,13 +77,19 @@ async fn write_the_folder() {
     crate::report::store(&app).await;
     app.measured(&app.upload().await).await;
     app.job_in(&app.probe(json!({ "fail_attempts": 2 })).await, "failed").await;
-    services.queue.send(UNDECODABLE.into()).await.unwrap();
+    services.queues.default.work.send(UNDECODABLE.into()).await.unwrap();
     depths(0, 2).await;
     // Lets the worker record the poison copy that it has just sent.
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     worker.kill();
     app.upload().await;
-    services.queue.send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string()).await.unwrap();
+    services
+        .queues
+        .default
+        .work
+        .send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string())
+        .await
+        .unwrap();
     depths(2, 2).await;
     web.kill();
 
@@ -89,9 +99,8 @@ async fn write_the_folder() {
     let without_host_name = "UPDATE jobs SET worker = 'worker' WHERE worker IS NOT NULL; \
         UPDATE attempts SET worker = 'worker'; DELETE FROM workers; DELETE FROM leaders;";
     for (file, first) in [("jobs.db", without_host_name), ("queue.db", "")] {
-        let database = rusqlite::Connection::open(app.data_dir().join(file)).unwrap();
-        database.execute_batch(first).unwrap();
-        database.execute("VACUUM INTO ?1", [folder.join(file).to_str()]).unwrap();
+        let script = format!("{first} VACUUM INTO '{}'", folder.join(file).display());
+        reportq_testkit::on_sqlite(&app.data_dir().join(file), &script).await;
         let bytes = std::fs::read(folder.join(file)).unwrap();
         for local in [format!("{}-", reportq_shared::host()), app.home.path().display().to_string()] {
             assert!(!String::from_utf8_lossy(&bytes).contains(&local), "{file} holds {local}");

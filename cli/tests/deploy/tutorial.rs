@@ -18,7 +18,7 @@ fn the_page_shows_the_code_that_is_tested() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_kind_is_checked_run_and_downloaded() {
     let app = App::embedded().await;
-    let Settings { shared, web, worker } = Settings::parse_from([
+    let Settings { shared, web, worker, .. } = Settings::parse_from([
         "reportq".into(),
         format!("--data-dir={}", app.data_dir().display()),
         format!("--listen=127.0.0.1:{}", app.port),

@@ -27,7 +27,7 @@ async fn a_cancel_stops_a_job_and_frees_its_slot(stack: Stack) {
     let running = rig.gated().await.id;
     rig.running(&running, 1).await;
     let (queued, next) = (rig.probe(json!({})).await, rig.probe(json!({})).await);
-    holds(&*rig.services.queue, 3).await;
+    holds(&*rig.services.queues.default.work, 3).await;
 
     for id in [&queued, &running] {
         assert_eq!(rig.post(&format!("/api/jobs/{id}/cancel")).await / 100, 2);

@@ -5,8 +5,8 @@ use std::time::Duration;
 use futures::future::join_all;
 use reportq_shared::{
     job::{Outcome::*, State},
+    maintenance::poison::sync,
     message::MAX_JSON,
-    poison::sync,
     queue::{MAX_TEXT, QueueError, Receipt},
     store::{Accepted, Counts, NewJob},
 };
@@ -90,7 +90,7 @@ async fn a_late_delete_is_harmless_whatever_it_is_answered() {
     let Some(mut rig) = Rig::new(Stack::Azurite).await else { return };
     // Its one slot is taken while it deletes, so the worker cannot be the second receiver itself.
     rig.set("REPORTQ_LEASE", SHORT_LEASE).set("REPORTQ_CONCURRENCY", 1);
-    let (mut worker, queue, proxy) = (rig.worker(), &*rig.services.queue, rig.proxy());
+    let (mut worker, queue, proxy) = (rig.worker(), &*rig.services.queues.default.work, rig.proxy());
     for status in [204, 400, 404] {
         let earlier = proxy.seen(Call::Delete).len();
         proxy.inject(Call::Delete, Fault::HoldRequest, 1);
@@ -134,7 +134,7 @@ async fn a_put_that_is_stored_but_answers_500_gives_one_result() {
     rig.proxy().inject(Call::Put, Fault::DropAnswer, 1);
     let _web = rig.web().await;
     let id = rig.submit("probe", json!({})).await;
-    holds(&*rig.services.queue, 3).await;
+    holds(&*rig.services.queues.default.work, 3).await;
 
     let _workers = [rig.worker(), rig.worker()];
     rig.ran_once(&id).await;
@@ -144,7 +144,7 @@ async fn a_put_that_is_stored_but_answers_500_gives_one_result() {
 /// Changing the visibility also replaces the text.
 async fn hiding_a_message_leaves_its_text_alone(stack: Stack) {
     let Some(rig) = Rig::new(stack).await else { return };
-    let queue = rig.services().await.queue;
+    let queue = rig.services().await.queues.default.work;
     rig.send(PROBE).await;
     let renewed = queue.hide(&take_all(&*queue).await[0].receipt, Duration::from_secs(60)).await.unwrap();
     queue.hide(&renewed, Duration::ZERO).await.unwrap();
@@ -184,7 +184,7 @@ async fn a_poison_message_never_expires() {
     rig.let_expire("reports-poison", "gone before it is seen").await;
     let theirs = "<QueueMessage><MessageText>from another app</MessageText></QueueMessage>";
     assert_eq!(rig.on_azurite(reqwest::Method::POST, "reports-poison/messages", theirs).await, 201);
-    assert_eq!(sync(&rig.services, None).await.unwrap().imported, 1);
+    assert_eq!(sync(&rig.services).await.unwrap().imported, 1);
     rig.send("no message at all").await;
 
     answered(&rig, Call::PoisonPut, &[201, 201]).await;
@@ -269,7 +269,7 @@ async fn the_size_limit_is_met_before_a_job_is_made(stack: Stack) {
     assert_eq!(rig.text_of(&id).await.len(), MAX_TEXT);
     let (_web, _worker) = (rig.web().await, rig.test_worker());
     rig.ran_once(&id).await;
-    assert!(matches!(rig.services.queue.send("x".repeat(MAX_TEXT + 1)).await, Err(QueueError::TooLarge)));
+    assert!(matches!(rig.services.queues.default.work.send("x".repeat(MAX_TEXT + 1)).await, Err(QueueError::TooLarge)));
 }
 
 /// The count says 1 for hours while nothing can be read.
@@ -278,11 +278,11 @@ async fn a_count_of_expired_messages_misleads_nothing() {
     let Some(rig) = Rig::new(Stack::Azurite).await else { return };
     let _web = rig.web().await;
     tokio::join!(rig.let_expire("reports", PROBE), rig.let_expire("reports-poison", PROBE));
-    for queue in [&rig.services.queue, &rig.services.poison] {
+    for queue in [&rig.services.queues.default.work, &rig.services.queues.default.poison] {
         assert_eq!(queue.depth().await.unwrap(), 1);
     }
     assert_eq!(rig.get("/api/stats").await["jobs"], json!(Counts::default()));
-    assert_eq!(sync(&rig.services, None).await.unwrap().imported, 0);
+    assert_eq!(sync(&rig.services).await.unwrap().imported, 0);
 }
 
 /// With the documented roles, jobs succeed but a failed one raises an authorisation error.
@@ -332,7 +332,7 @@ async fn the_api_version_is_one_that_stock_azurite_accepts() {
 #[tokio::test]
 async fn an_account_key_signs_every_operation_and_any_receipt() {
     let Some(rig) = Rig::new(Stack::Azurite).await else { return };
-    let queue = rig.services().await.queue;
+    let queue = rig.services().await.queues.default.work;
     let sent = queue.send(PROBE.into()).await.unwrap();
     assert_eq!((queue.depth().await.unwrap(), queue.peek().await.unwrap().len()), (1, 1));
     assert!(queue.neighbours().await.unwrap().contains(&("reports".into(), 1)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use reportq_shared::{
     job::{Job, Outcome::*, State},
-    sweep,
+    maintenance::sweep,
 };
 use reportq_testkit::{
     Stack, TABLE, form, on_every_stack,
@@ -95,13 +95,13 @@ async fn with_the_file_store_down_web_refuses_and_nothing_is_poisoned(stack: Sta
     rig.set("REPORTQ_MAX_ATTEMPTS", 1);
     let _web = rig.web().await;
     let reads = rig.upload().await;
-    rig.services.store.set_paused(true, "a test").await.unwrap();
+    rig.services.store.set_paused(None, true, "a test").await.unwrap();
     let worker = rig.test_worker();
     worker.logs("worker started").await;
     let is_interrupted = |job: &Job| outcomes(job).contains(&Interrupted);
 
     let outage = rig.take_down(Service::Files).await;
-    rig.services.store.set_paused(false, "a test").await.unwrap();
+    rig.services.store.set_paused(None, false, "a test").await.unwrap();
     is_told_to_come_back(rig.uploading(form(TABLE))).await;
     rig.job_where(&reads, "to be interrupted", is_interrupted).await;
     worker.logs("not receiving").await;
@@ -164,10 +164,11 @@ async fn a_cleared_queue_loses_nothing(stack: Stack) {
     rig.running(&under_way.id, 1).await;
     worker.kill();
     let waiting = join_all((0..10).map(|_| rig.submit("probe", json!({})))).await;
-    holds(&*rig.services.queue, 11).await;
+    holds(&*rig.services.queues.default.work, 11).await;
 
     rig.clear_queue().await;
-    until("messages, with no worker there", async || rig.services.queue.peek().await.unwrap().pop()).await;
+    until("messages, with no worker there", async || rig.services.queues.default.work.peek().await.unwrap().pop())
+        .await;
     under_way.open();
     let _worker = rig.test_worker();
     assert_eq!(outcomes(&rig.ends(&under_way.id, State::Succeeded).await), [Lost, Succeeded]);
@@ -179,7 +180,7 @@ async fn a_cleared_queue_loses_nothing(stack: Stack) {
 async fn a_vanished_message_is_noticed_in_a_queue_that_is_never_empty(stack: Stack) {
     let Some(mut rig) = Rig::new(stack).await else { return };
     rig.set("REPORTQ_LEASE", SHORT_LEASE);
-    let (_web, queue) = (rig.web().await, &*rig.services.queue);
+    let (_web, queue) = (rig.web().await, &*rig.services.queues.default.work);
     let vanishes = rig.submit("probe", json!({})).await;
     holds(queue, 1).await;
     // Age is no evidence: behind a backlog, or with no worker, every job is old.
@@ -197,7 +198,7 @@ async fn a_deleted_queue_loses_nothing() {
     rig.set("REPORTQ_MAX_ATTEMPTS", 1);
     let _web = rig.web().await;
     let (good, bad) = (rig.submit("probe", json!({})).await, rig.submit("probe", json!({ "fail_attempts": 1 })).await);
-    holds(&*rig.services.queue, 2).await;
+    holds(&*rig.services.queues.default.work, 2).await;
 
     for queue in ["reports", "reports-poison"] {
         assert_eq!(rig.on_azurite(Method::DELETE, queue, "").await, 204);

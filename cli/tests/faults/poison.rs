@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use reportq_shared::{
     job::{Action, Job, Outcome::*, State},
-    poison::sync,
+    maintenance::poison::sync,
 };
 use reportq_testkit::{
     Stack, on_every_stack,
@@ -33,10 +33,10 @@ async fn one_try_each(stack: Stack) -> Option<Rig> {
 
 /// What Storage Explorer does.
 async fn move_back(rig: &Rig) {
-    for message in take_all(&*rig.services.poison).await {
+    for message in take_all(&*rig.services.queues.default.poison).await {
         rig.send(&message.text).await;
         // The worker may have got there first.
-        _ = rig.services.poison.delete(&message.receipt).await;
+        _ = rig.services.queues.default.poison.delete(&message.receipt).await;
     }
 }
 
@@ -44,7 +44,7 @@ async fn replay_and_discard_empty_a_poison_queue_of_any_length(stack: Stack) {
     let Some(rig) = one_try_each(stack).await else { return };
     let (_web, _worker) = (rig.web().await, rig.worker());
     let ids = join_all((0..100).map(|_| rig.submit("probe", json!({ "fail_attempts": 1 })))).await;
-    let poison = &*rig.services.poison;
+    let poison = &*rig.services.queues.default.poison;
     holds(poison, 100).await;
 
     rig.act(Action::Replay, &ids[90..]).await;
@@ -90,7 +90,7 @@ async fn a_message_that_is_moved_back_is_replayed(stack: Stack) {
 
 async fn a_late_duplicate_is_no_replay(stack: Stack) {
     let Some(rig) = one_try_each(stack).await else { return };
-    let queue = &rig.services.queue;
+    let queue = &rig.services.queues.default.work;
     let named = r#"{"id":"named","kind":"probe","params":{"fail_attempts":1}}"#;
     let nameless = r#"{"kind":"probe","params":{"fail_attempts":1}}"#;
     rig.send(named).await;
@@ -115,7 +115,7 @@ async fn a_late_duplicate_is_no_replay(stack: Stack) {
 async fn sync_imports_removes_and_restores(stack: Stack) {
     let Some(rig) = one_try_each(stack).await else { return };
     let (_web, _worker) = (rig.web().await, rig.worker());
-    let poison = &*rig.services.poison;
+    let poison = &*rig.services.queues.default.poison;
     let failing = |id: &str| json!({ "id": id, "kind": "probe", "params": { "fail_attempts": 1 } }).to_string();
     let [vanishes, doubled, replayed] = ["vanishes", "doubled", "replayed"].map(failing);
     for text in [&vanishes, &doubled, &replayed] {
@@ -136,7 +136,7 @@ async fn sync_imports_removes_and_restores(stack: Stack) {
     }
 
     for wanted in [(2, 2, 1), (0, 0, 0)] {
-        let synced = sync(&rig.services, None).await.unwrap();
+        let synced = sync(&rig.services).await.unwrap();
         assert_eq!((synced.imported, synced.removed, synced.restored), wanted);
         rig.poison_holds(&[&vanishes, &doubled, foreign, nonsense]).await;
     }
@@ -164,11 +164,11 @@ async fn a_copy_that_another_tool_hides_is_not_sent_again_or_scanned_for_without
     let _worker = rig.worker();
     rig.send("no message at all").await;
     rig.poison_holds(&["no message at all"]).await;
-    take_all(&*rig.services.poison).await;
+    take_all(&*rig.services.queues.default.poison).await;
 
-    assert_eq!(sync(&rig.services, None).await.unwrap().restored, 0);
+    assert_eq!(sync(&rig.services).await.unwrap().restored, 0);
     until("a scan", async || rig.proxy().seen(Call::PoisonGet).pop()).await;
     tokio::time::sleep(Duration::from_secs(2)).await;
     assert!(rig.proxy().seen(Call::PoisonGet).len() <= 3);
-    assert_eq!(rig.services.poison.depth().await.unwrap(), 1);
+    assert_eq!(rig.services.queues.default.poison.depth().await.unwrap(), 1);
 }

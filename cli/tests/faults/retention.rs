@@ -5,11 +5,10 @@ use std::time::Duration;
 use clap::Parser;
 use futures::{future::join_all, stream};
 use reportq_shared::{
-    Settings, Time,
+    Time,
     files::FileError,
     job::{Action, Job, State, input_of},
-    retention::{expire, remove_orphans},
-    runtime::settings::Retention,
+    maintenance::retention::{expire, remove_orphans},
     store::NewJob,
 };
 use reportq_testkit::{Stack, TABLE, on_every_stack, until};
@@ -50,8 +49,8 @@ async fn ids(rig: &Rig) -> Vec<String> {
 
 #[test]
 fn by_default_probes_are_kept_7_days_and_reports_400() {
-    let keep = Settings::parse_from(["web"]).retention;
-    assert_eq!((keep.keep_probes, keep.keep_reports), (7 * DAY, 400 * DAY));
+    let keep = reportq::Settings::parse_from(["web"]);
+    assert_eq!((keep.keep_probes, keep.shared.retention.keep_reports), (7 * DAY, 400 * DAY));
 }
 
 async fn finished_jobs_expire_with_their_files_and_others_stay(stack: Stack) {
@@ -91,7 +90,7 @@ async fn old_jobs_expire_behind_any_number_that_finished_late() {
     rig.act(Action::Cancel, &all[..600]).await;
 
     let keep = between.elapsed() - Duration::from_millis(10);
-    expire(&rig.services, &Retention { keep_probes: keep, keep_reports: keep }).await.unwrap();
+    expire(&rig.services, keep).await.unwrap();
     assert_eq!(rig.services.store.stats().await.unwrap().jobs.cancelled, 600);
     assert!(rig.services.store.job(&all[599]).await.unwrap().is_some());
 }
@@ -130,7 +129,7 @@ async fn delete_now_removes_a_job_its_files_and_its_poison_copy(stack: Stack) {
     let copied = copy_of(&rig, TABLE, State::Succeeded).await;
     let again = rig.ends(&rig.submit("copier", copied.params.clone()).await, State::Succeeded).await;
     let poisoned = copy_of(&rig, "", State::Failed).await;
-    holds(&*rig.services.poison, 1).await;
+    holds(&*rig.services.queues.default.poison, 1).await;
     let duplicate = rig.text_of(&copied.id).await;
 
     // The upload stays for as long as another job reads it.
@@ -138,7 +137,7 @@ async fn delete_now_removes_a_job_its_files_and_its_poison_copy(stack: Stack) {
         assert!(delete(&job.id).await.is_success());
         assert_eq!(present(&rig, &paths(&rig, job)).await, files_left);
     }
-    holds(&*rig.services.poison, 0).await;
+    holds(&*rig.services.queues.default.poison, 0).await;
     rig.send(&duplicate).await;
     rig.drained().await;
     assert_eq!(ids(&rig).await, [""; 0], "a duplicate message brought a deleted job back");

@@ -46,7 +46,7 @@ impl Rig {
         if let (Some(blob), Some(queue)) = (&blob_proxy, &queue_proxy) {
             app.set("AzureWebJobsStorage", Azurite::connection_string_for(blob.port, queue.port));
             // The first send creates a queue, and would be one request too many for tests that count them.
-            for queue in [&services.queue, &services.poison] {
+            for queue in [&services.queues.default.work, &services.queues.default.poison] {
                 queue.delete(&queue.send("first".into()).await.unwrap().receipt).await.unwrap();
             }
         }
@@ -94,7 +94,7 @@ impl Rig {
 
     /// Puts text on the work queue as an outside producer does, and returns the message's id.
     pub async fn send(&self, text: &str) -> String {
-        self.services.queue.send(text.into()).await.unwrap().receipt.message_id
+        self.services.queues.default.work.send(text.into()).await.unwrap().receipt.message_id
     }
 
     pub async fn act(&self, action: Action, ids: &[String]) {
@@ -137,7 +137,7 @@ impl Rig {
     }
 
     pub async fn drained(&self) {
-        holds(&*self.services.queue, 0).await;
+        holds(&*self.services.queues.default.work, 0).await;
     }
 
     /// Waits until the poison queue holds exactly these texts.
@@ -145,7 +145,7 @@ impl Rig {
         let mut wanted: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
         wanted.sort_unstable();
         until(&format!("the poison queue to hold {wanted:?}"), async || {
-            let poison = &self.services.poison;
+            let poison = &self.services.queues.default.poison;
             let mut found: Vec<String> = poison.peek().await.ok()?.into_iter().map(|message| message.text).collect();
             found.sort_unstable();
             (found == wanted && poison.depth().await.ok()? == wanted.len() as u64).then_some(())

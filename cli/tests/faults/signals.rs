@@ -19,7 +19,8 @@ pub async fn freeze(rig: &Rig, process: &Process) {
     let no_message = Receipt { message_id: "none".into(), token: "none".into() };
     until("a moment to freeze the process", async || {
         process.signal("STOP");
-        let writes = async { tokio::join!(rig.services.store.check(), rig.services.poison.delete(&no_message)) };
+        let writes =
+            async { tokio::join!(rig.services.store.check(), rig.services.queues.default.poison.delete(&no_message)) };
         let free = timeout(Duration::from_millis(500), writes).await.is_ok();
         if !free {
             process.signal("CONT");
@@ -74,7 +75,7 @@ async fn a_stopping_worker_finishes_and_takes_no_more(stack: Stack) {
 
         assert_eq!(worker.ended().await.code(), Some(0));
         assert_eq!(outcomes(&rig.ends(&gated.id, State::Succeeded).await), [Succeeded]);
-        let waiting = rig.services.queue.peek().await.unwrap();
+        let waiting = rig.services.queues.default.work.peek().await.unwrap();
         assert_eq!(waiting.iter().map(|message| message.dequeues).collect::<Vec<_>>(), [0]);
         rig.clear_queue().await;
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential};
 use reportq_testkit::{AZURITE_KEY, until};
 use reqwest::Method;
-use rusqlite::Connection;
+use sqlx::{Connection, SqliteConnection};
 
 use crate::rig::Rig;
 
@@ -20,7 +20,7 @@ pub enum Service {
 #[must_use]
 pub struct Outage {
     service: Service,
-    lock: Option<Connection>,
+    lock: Option<SqliteConnection>,
 }
 
 impl Rig {
@@ -30,8 +30,8 @@ impl Rig {
         match (service, &self.queue_proxy, &self.blob_proxy, &self.postgres) {
             (Service::Queue, Some(proxy), ..) | (Service::Files, _, Some(proxy), _) => proxy.go_down(),
             (Service::Database, .., Some(postgres)) => postgres.crash(),
-            (Service::Queue, ..) => lock = Some(self.on_sqlite("queue.db", "BEGIN IMMEDIATE")),
-            (Service::Database, ..) => lock = Some(self.on_sqlite("jobs.db", "BEGIN IMMEDIATE")),
+            (Service::Queue, ..) => lock = Some(self.on_sqlite("queue.db", "BEGIN IMMEDIATE").await),
+            (Service::Database, ..) => lock = Some(self.on_sqlite("jobs.db", "BEGIN IMMEDIATE").await),
             (Service::Files, ..) => std::fs::rename(self.folder(), self.folder().with_extension("away")).unwrap(),
         }
         Outage { service, lock }
@@ -39,7 +39,7 @@ impl Rig {
 
     pub async fn bring_back(&self, outage: Outage) {
         match (outage.lock, outage.service, &self.queue_proxy, &self.blob_proxy) {
-            (Some(lock), ..) => lock.close().unwrap(),
+            (Some(lock), ..) => lock.close().await.unwrap(),
             (_, Service::Queue, Some(proxy), _) | (_, Service::Files, _, Some(proxy)) => proxy.heal(),
             (_, Service::Files, ..) => std::fs::rename(self.folder().with_extension("away"), self.folder()).unwrap(),
             _ => {
@@ -54,7 +54,7 @@ impl Rig {
         if self.azurite.is_some() {
             assert_eq!(self.on_azurite(Method::DELETE, "reports/messages", "").await, 204);
         } else {
-            self.on_sqlite("queue.db", r#"DELETE FROM "queue:reports""#);
+            self.on_sqlite("queue.db", r#"DELETE FROM "queue:reports""#).await;
         }
     }
 
@@ -81,10 +81,7 @@ impl Rig {
         self.data_dir().join("files")
     }
 
-    fn on_sqlite(&self, file: &str, statement: &str) -> Connection {
-        let connection = Connection::open(self.data_dir().join(file)).unwrap();
-        connection.busy_timeout(std::time::Duration::from_secs(60)).unwrap();
-        connection.execute_batch(statement).unwrap();
-        connection
+    async fn on_sqlite(&self, file: &str, script: &str) -> SqliteConnection {
+        reportq_testkit::on_sqlite(&self.data_dir().join(file), script).await
     }
 }

@@ -60,6 +60,10 @@ impl files::Container for Container {
         self.objects.clone()
     }
 
+    fn address(&self) -> String {
+        self.link.url.to_string()
+    }
+
     /// The library deletes only through Blob Batch, whose inner requests the link could not sign.
     async fn delete(&self, path: &str) -> Result<(), FileError> {
         Ok(self.unless_gone(Method::DELETE, path).await?)

@@ -44,6 +44,7 @@ pub struct AzureQueue {
     pub(super) client: QueueClient,
     /// For the account's other queues, which it never creates.
     account: QueueServiceClient,
+    service: Link,
 }
 
 impl AzureQueue {
@@ -60,7 +61,12 @@ impl AzureQueue {
         };
         let link = queues.to_queue(name);
         let client = through(&link)?.queue_client(name)?;
-        Ok(Self { name: name.into(), link, client, account: through(queues)? })
+        Ok(Self { name: name.into(), link, client, account: through(queues)?, service: queues.clone() })
+    }
+
+    /// Another queue of the same account. It is created when a request first finds it missing.
+    pub fn sibling(&self, name: &str) -> anyhow::Result<Self> {
+        Self::new(&self.service, name)
     }
 
     /// One harmless request, which creates the queue if it is missing.
@@ -97,8 +103,18 @@ impl Queue for AzureQueue {
         &self.name
     }
 
+    fn address(&self) -> String {
+        self.link.url.to_string()
+    }
+
     fn backend(&self) -> Backend {
-        Backend { batch: BATCH, tick: Duration::from_secs(1), linger: Duration::from_millis(500), on_azure: true }
+        Backend {
+            batch: BATCH,
+            tick: Duration::from_secs(1),
+            linger: Duration::from_millis(500),
+            pickup: LONGEST_IDLE / 2,
+            on_azure: true,
+        }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {

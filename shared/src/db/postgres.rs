@@ -1,74 +1,109 @@
-//! PostgreSQL, through `sqlx`.
+//! A connection to PostgreSQL.
 
 use futures::TryStreamExt;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, Either, Executor, PgConnection, PgExecutor, PgPool, Row as _,
-    postgres::{PgConnectOptions, PgPoolOptions, PgRow},
+    AssertSqlSafe, Column, ConnectOptions, Either, Executor, PgConnection, Row, TypeInfo,
+    postgres::{PgColumn, PgConnectOptions, PgRow},
 };
 
 use super::{
-    DbError, Output, PATIENCE, Result,
-    cell::{Cell, Row},
+    DbError, PATIENCE, Result, Sql,
+    dialect::Dialect,
+    row::{Cell, Rows},
+    sql::Arg,
 };
 
-/// One pool of each size.
-pub async fn connect(url: &str, sizes: [u32; 2]) -> Result<[PgPool; 2]> {
-    let patience = PATIENCE.as_millis().to_string();
-    let options = url.parse::<PgConnectOptions>()?.disable_statement_logging().options([
-        // A process that freezes inside a transaction must let go of its rows.
-        ("idle_in_transaction_session_timeout", patience.as_str()),
-        // Every statement has an index. A plan made while the tables were tiny must not outlive that time.
-        ("enable_seqscan", "off"),
-        ("jit", "off"),
-        ("client_min_messages", "warning"),
-    ]);
-    // A pool would retry in silence and then report only a time-out.
-    bounded(async { options.connect().await?.close().await }).await?;
-    let pool = PgPoolOptions::new().acquire_timeout(PATIENCE).test_before_acquire(false);
-    Ok(sizes.map(|size| pool.clone().max_connections(size).connect_lazy_with(options.clone())))
+/// Set after connecting, since PgBouncer refuses them as start-up options.
+const SETTINGS: &str = "
+    -- A process that freezes inside a transaction must let go of its rows.
+    SET idle_in_transaction_session_timeout = '4s';
+    -- Every statement has an index. A plan made while the tables were tiny must not outlive that time.
+    SET enable_seqscan = off;
+    SET jit = off;
+    SET client_min_messages = warning;
+    -- The schema `reportq`, unless the operator chose another, or this role could not make it.
+    SELECT set_config('search_path', 'reportq', false)
+    WHERE COALESCE(current_schema(), 'public') IN ('public', 'reportq')
+      AND (to_regnamespace('reportq') IS NOT NULL OR has_database_privilege(current_database(), 'CREATE'))";
+
+/// A restore gives the database or its tables new object ids.
+pub const IDENTITY: &str =
+    "SELECT oid || ' ' || 'jobs'::regclass::oid FROM pg_database WHERE datname = current_database()";
+
+pub fn options(url: &str) -> Result<PgConnectOptions> {
+    Ok(url.parse::<PgConnectOptions>().map_err(classify)?.disable_statement_logging().extra_float_digits(None))
 }
 
-pub async fn execute<T: Row>(on: impl PgExecutor<'_>, text: String, args: Vec<Cell>) -> Result<Output<T>> {
-    let query = args.into_iter().fold(sqlx::query(AssertSqlSafe(text)), |query, arg| match arg {
-        Cell::Null => query.bind(None::<String>),
-        Cell::Int(number) => query.bind(number),
-        Cell::Text(text) => query.bind(text),
-    });
-    let mut output = (Vec::new(), 0);
-    for step in bounded(on.fetch_many(query).try_collect::<Vec<_>>()).await? {
-        match step {
-            Either::Left(done) => output.1 += done.rows_affected(),
-            Either::Right(row) => output.0.push(T::of(cells(&row)?)?),
-        }
+pub struct Connection(PgConnection);
+
+impl Connection {
+    pub async fn open(options: &PgConnectOptions) -> Result<Self> {
+        let mut connection = bounded(options.connect()).await?;
+        bounded(connection.execute(sqlx::raw_sql(SETTINGS))).await?;
+        Ok(Self(connection))
     }
-    Ok(output)
+
+    pub async fn execute(&mut self, statement: Sql) -> Result<Rows> {
+        let query = sqlx::query(AssertSqlSafe(Dialect::Postgres.translate(&statement.text)));
+        let query = statement.args.into_iter().fold(query, |query, arg| match arg {
+            Arg::Int(number) => query.bind(number),
+            Arg::Text(text) => query.bind(text),
+        });
+        let mut answers = self.0.fetch_many(query);
+        let read = async {
+            let mut rows = Rows::default();
+            while let Some(answer) = answers.try_next().await? {
+                match answer {
+                    Either::Left(done) => rows.changed = done.rows_affected(),
+                    Either::Right(row) => {
+                        if rows.columns.is_empty() {
+                            rows.columns = row.columns().iter().map(|column| column.name().into()).collect();
+                        }
+                        for column in row.columns() {
+                            rows.cells.push(cell(&row, column)?.unwrap_or(Cell::Null));
+                        }
+                    }
+                }
+            }
+            Ok(rows)
+        };
+        bounded(read).await
+    }
+
+    pub async fn script(&mut self, statements: &str) -> Result<()> {
+        let script = sqlx::raw_sql(AssertSqlSafe(Dialect::Postgres.translate(statements)));
+        self.0.execute(script).await.map(drop).map_err(classify)
+    }
 }
 
-pub async fn script(connection: &mut PgConnection, text: String) -> Result<()> {
-    Ok(connection.execute(sqlx::raw_sql(AssertSqlSafe(text))).await.map(drop)?)
-}
-
-/// Every column is a BIGINT or a TEXT.
-fn cells(row: &PgRow) -> sqlx::Result<Vec<Cell>> {
-    use sqlx::{Column, TypeInfo};
-    let cell = |column: &sqlx::postgres::PgColumn| match column.type_info().name() {
-        "INT8" => Ok(row.try_get::<Option<i64>, _>(column.ordinal())?.map_or(Cell::Null, Cell::Int)),
-        _ => Ok(row.try_get::<Option<String>, _>(column.ordinal())?.map_or(Cell::Null, Cell::Text)),
-    };
-    row.columns().iter().map(cell).collect()
+fn cell(row: &PgRow, column: &PgColumn) -> sqlx::Result<Option<Cell>> {
+    let index = column.ordinal();
+    Ok(match column.type_info().name() {
+        "INT8" => row.try_get::<Option<i64>, _>(index)?.map(Cell::Int),
+        "INT4" => row.try_get::<Option<i32>, _>(index)?.map(|number| Cell::Int(number.into())),
+        "BOOL" => row.try_get::<Option<bool>, _>(index)?.map(|flag| Cell::Int(flag.into())),
+        _ => row.try_get::<Option<String>, _>(index)?.map(Cell::Text),
+    })
 }
 
 /// A server that has stopped answering is an outage like any other.
-pub async fn bounded<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+async fn bounded<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
     let answer = tokio::time::timeout(2 * PATIENCE, call).await;
-    Ok(answer.map_err(|_| DbError::Unavailable("it did not answer in time".into()))??)
+    answer.map_err(|_| DbError::Unavailable("it did not answer in time".into()))?.map_err(classify)
 }
 
-impl From<sqlx::Error> for DbError {
-    fn from(error: sqlx::Error) -> Self {
-        // These classes of SQLSTATE are a bad value, a broken constraint and an exceeded limit.
-        let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
-        let bad_data = ["22", "23", "54"].iter().any(|class| code.starts_with(class));
-        if bad_data { Self::Rejected(error.to_string()) } else { Self::Unavailable(error.to_string()) }
-    }
+/// By SQLSTATE, whose first two characters are its class.
+fn classify(error: sqlx::Error) -> DbError {
+    let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
+    let kind = match (code.get(..2), &*code) {
+        _ if matches!(error, sqlx::Error::ColumnDecode { .. }) => DbError::Bug,
+        // A bad value, a broken constraint, an exceeded limit.
+        (Some("22" | "23" | "54"), _) => DbError::Rejected,
+        (Some("40"), _) => DbError::Conflict,
+        // A missing privilege is the operator's to mend.
+        (_, "42501") => DbError::Unavailable,
+        (Some("42"), _) => DbError::Bug,
+        _ => DbError::Unavailable,
+    };
+    kind(error.to_string())
 }

@@ -1,110 +1,92 @@
 //! A statement that runs on either database.
 
+use std::{borrow::Cow, time::Duration};
+
 use futures::future::BoxFuture;
-use serde::{Serialize, de::IgnoredAny};
+use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    Output, Pool, Result, Tx,
-    cell::{Cell, Row},
-    postgres,
-};
-
-/// What a statement writes, and what that is on SQLite and on PostgreSQL.
-const DIALECT: [(&str, &str, &str); 9] = [
-    (
-        "{now}",
-        "CAST(round(unixepoch('subsec') * 1000) AS INTEGER)",
-        "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
-    ),
-    ("{batch}", "jsonb_each($1)", "jsonb_array_elements($1::jsonb)"),
-    // A SQLite write transaction has the whole database to itself already.
-    ("{for update}", "", "FOR UPDATE"),
-    ("{one at a time}", "", "SELECT pg_advisory_xact_lock(8243118303831656960);"),
-    ("{matches}", "REGEXP", "~"),
-    ("{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
-    ("{clustered}", "WITHOUT ROWID", ""),
-    ("{materialized}", "", "MATERIALIZED"),
-    ("$", "?", "$"),
-];
+use super::{Pool, Result, Tx, dialect, row::Rows};
+use crate::Time;
 
 /// The text comes from this crate alone. Users' values travel as arguments.
 pub struct Sql {
-    text: String,
-    args: Vec<Cell>,
+    pub(super) text: Cow<'static, str>,
+    pub(super) args: Vec<Arg>,
 }
 
-pub fn sql(text: impl Into<String>) -> Sql {
+pub fn sql(text: impl Into<Cow<'static, str>>) -> Sql {
     Sql { text: text.into(), args: Vec::new() }
 }
 
 impl Sql {
     /// Binds the next `$n`.
-    pub fn bind(mut self, arg: impl Into<Cell>) -> Self {
+    pub fn bind(mut self, arg: impl Into<Arg>) -> Self {
         self.args.push(arg.into());
         self
     }
 
     /// Appends `clause`, with `arg` in place of its `?`.
-    pub fn push(mut self, clause: &str, arg: impl Into<Cell>) -> Self {
-        self.text += &clause.replace('?', &format!("${}", self.args.len() + 1));
+    pub fn push(mut self, clause: &str, arg: impl Into<Arg>) -> Self {
+        self.text.to_mut().push_str(&clause.replace('?', &format!("${}", self.args.len() + 1)));
         self.bind(arg)
     }
 
-    /// Binds `$1` to `rows` (tuples) and lets the statement read them as a table named `batch`.
-    ///
-    /// `columns` reads like `"id TEXT, attempt BIGINT"`. One fixed statement then serves a batch of any size.
-    pub fn batch(mut self, columns: &str, rows: impl IntoIterator<Item = impl Serialize>) -> Self {
-        let columns = columns.split(',').enumerate().map(|(index, column)| {
-            let (name, kind) = column.trim().split_once(' ').expect("a column has a name and a type");
-            format!("CAST(value->>{index} AS {kind}) AS {name}")
-        });
-        let columns = columns.collect::<Vec<_>>().join(", ");
-        self.text = format!("WITH batch AS {{materialized}} (SELECT {columns} FROM {{batch}}) {}", self.text);
-        self.bind(serde_json::to_string(&rows.into_iter().collect::<Vec<_>>()).expect("tuples are JSON"))
+    /// Binds `$1` for `{in numbers}` or `{in texts}`.
+    pub fn list(self, values: impl IntoIterator<Item = impl Serialize>) -> Self {
+        let json = serde_json::to_string(&values.into_iter().collect::<Vec<_>>());
+        self.bind(Arg::Text(Some(json.expect("plain values are JSON"))))
     }
 
-    pub async fn all<'a, T: Row>(self, on: impl Into<Executor<'a>>) -> Result<Vec<T>> {
-        Ok(self.execute(on.into()).await?.0)
+    /// Binds `$1` for `{batch: …}`, whose columns are the fields of `rows` with the same names.
+    pub fn batch<R: Serialize>(self, rows: impl IntoIterator<Item = R>) -> Self {
+        let rows: Vec<R> = rows.into_iter().collect();
+        if cfg!(debug_assertions)
+            && let Some(row) = rows.first()
+        {
+            let columns = self.text.split_once("batch:").and_then(|(_, rest)| rest.split_once('}'));
+            for name in dialect::names(columns.expect("the statement has a batch").0) {
+                assert!(serde_json::json!(row).get(name).is_some(), "the rows lack {name}: {}", self.text);
+            }
+        }
+        self.list(rows)
     }
 
-    pub async fn first<'a, T: Row>(self, on: impl Into<Executor<'a>>) -> Result<Option<T>> {
+    /// Each row as a struct, whose fields are matched to the columns by name.
+    pub async fn all<'a, T: DeserializeOwned>(self, on: impl Into<Executor<'a>>) -> Result<Vec<T>> {
+        self.execute(on.into()).await?.structs()
+    }
+
+    pub async fn first<'a, T: DeserializeOwned>(self, on: impl Into<Executor<'a>>) -> Result<Option<T>> {
         Ok(self.all(on).await?.into_iter().next())
+    }
+
+    /// The values of a statement with one column.
+    pub async fn column<'a, T: DeserializeOwned>(self, on: impl Into<Executor<'a>>) -> Result<Vec<T>> {
+        self.execute(on.into()).await?.column()
+    }
+
+    /// The first value of a statement with one column.
+    pub async fn value<'a, T: DeserializeOwned>(self, on: impl Into<Executor<'a>>) -> Result<Option<T>> {
+        Ok(self.column(on).await?.into_iter().next())
+    }
+
+    /// Whether the statement returns a row.
+    pub async fn exists<'a>(self, on: impl Into<Executor<'a>>) -> Result<bool> {
+        Ok(!self.execute(on.into()).await?.cells.is_empty())
     }
 
     /// The number of rows changed.
     pub async fn run<'a>(self, on: impl Into<Executor<'a>>) -> Result<u64> {
-        Ok(self.execute::<IgnoredAny>(on.into()).await?.1)
-    }
-
-    /// Runs several statements that take no arguments, for as long as they need.
-    pub async fn script(self, tx: &mut Tx) -> Result<()> {
-        match tx {
-            Tx::Sqlite(session) => session.script(translate(self.text, false)).await,
-            Tx::Postgres(tx) => postgres::script(tx, translate(self.text, true)).await,
-        }
+        Ok(self.execute(on.into()).await?.changed)
     }
 
     /// Boxed, or every task that may run a statement would carry the drivers' state around.
-    fn execute<T: Row>(self, on: Executor<'_>) -> BoxFuture<'_, Result<Output<T>>> {
-        let text =
-            translate(self.text, matches!(on, Executor::Pool(Pool::Postgres(_)) | Executor::Tx(Tx::Postgres(_))));
-        let args = self.args;
+    fn execute(self, on: Executor<'_>) -> BoxFuture<'_, Result<Rows>> {
         match on {
-            Executor::Pool(Pool::Sqlite(pool)) => Box::pin(async { pool.session().await?.execute(text, args).await }),
-            Executor::Tx(Tx::Sqlite(session)) => Box::pin(session.execute(text, args)),
-            Executor::Pool(Pool::Postgres(pool)) => Box::pin(postgres::execute(pool, text, args)),
-            Executor::Tx(Tx::Postgres(tx)) => Box::pin(postgres::execute(&mut **tx, text, args)),
+            Executor::Pool(pool) => Box::pin(pool.execute(self)),
+            Executor::Tx(tx) => Box::pin(tx.execute(self)),
         }
     }
-}
-
-fn translate(mut text: String, postgres: bool) -> String {
-    for (token, on_sqlite, on_postgres) in DIALECT {
-        if text.contains(token) {
-            text = text.replace(token, if postgres { on_postgres } else { on_sqlite });
-        }
-    }
-    text
 }
 
 pub enum Executor<'a> {
@@ -122,4 +104,33 @@ impl<'a> From<&'a mut Tx> for Executor<'a> {
     fn from(tx: &'a mut Tx) -> Self {
         Self::Tx(tx)
     }
+}
+
+/// Every column is a BIGINT or a TEXT. A null has a type too, since PostgreSQL asks for one.
+pub enum Arg {
+    Int(Option<i64>),
+    Text(Option<String>),
+}
+
+macro_rules! args {
+    ($($from:ty => |$value:ident| $arg:expr,)*) => {$(
+        impl From<$from> for Arg {
+            fn from($value: $from) -> Self {
+                $arg
+            }
+        }
+    )*};
+}
+
+args! {
+    i64 => |number| Self::Int(Some(number)),
+    Option<i64> => |number| Self::Int(number),
+    usize => |number| Self::from(number as i64),
+    bool => |flag| Self::from(i64::from(flag)),
+    Time => |time| Self::from(time.0),
+    Duration => |span| Self::from(span.as_millis() as i64),
+    String => |text| Self::from(text.as_str()),
+    &str => |text| Self::from(Some(text)),
+    // PostgreSQL's text cannot hold NUL.
+    Option<&str> => |text| Self::Text(text.map(|text| text.replace('\0', "\u{fffd}"))),
 }

@@ -1,41 +1,48 @@
 //! Removes old jobs with their files, and files of ours that no job names.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use anyhow::Result;
 use futures::TryStreamExt;
 
-use crate::{Services, Time, files::Ours, job::State, runtime::settings::Retention, store::Removed};
+use super::{Pace, custody};
+use crate::{
+    Services, Time,
+    files::Ours,
+    job::State,
+    store::{Removed, ResultFolder},
+};
 
 /// A younger file may belong to an upload or an attempt that is still under way.
 const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);
 
-/// Runs for ever.
-pub async fn run(services: Services, keep: Retention) {
-    let every =
-        (keep.keep_probes.min(keep.keep_reports) / 2).clamp(Duration::from_millis(500), Duration::from_secs(60));
-    let jobs = repeat(every, || expire(&services, &keep));
-    let orphans = repeat(ORPHAN_AGE / 4, || remove_orphans(&services, ORPHAN_AGE));
+/// `keep` is for the kinds whose policy has none.
+pub(super) async fn run(services: &Services, keep: Duration) {
+    let shortest = services.config.kinds.values().filter_map(|policy| policy.keep).fold(keep, Ord::min);
+    let every = (shortest / 2).clamp(Duration::from_millis(500), Duration::from_secs(60));
+    let jobs = async {
+        let mut pace = Pace::new("retention is behind");
+        loop {
+            pace.rest(expire(services, keep).await.map(|()| every)).await;
+        }
+    };
+    let orphans = async {
+        let mut pace = Pace::new("cannot look for orphaned files");
+        loop {
+            pace.rest(remove_orphans(services, ORPHAN_AGE).await.map(|()| ORPHAN_AGE / 4)).await;
+        }
+    };
     tokio::join!(jobs, orphans);
 }
 
-async fn repeat<F: Future<Output = Result<()>>>(every: Duration, chore: impl Fn() -> F) {
-    loop {
-        if let Err(error) = chore().await {
-            tracing::warn!("retention is behind: {error}");
-        }
-        tokio::time::sleep(every).await;
-    }
-}
-
 /// Unfinished and poisoned jobs never expire.
-pub async fn expire(services: &Services, keep: &Retention) -> Result<()> {
-    for (kind, state, _) in services.store.counts_by_kind().await? {
-        let keep = if kind == "probe" { keep.keep_probes } else { keep.keep_reports };
-        let mut next = matches!(state, State::Succeeded | State::Cancelled).then_some(0);
+pub async fn expire(services: &Services, keep: Duration) -> Result<()> {
+    for count in services.store.counts().await? {
+        let keep = services.config.policy(&count.kind).keep.unwrap_or(keep);
+        let mut next = matches!(count.state, State::Succeeded | State::Cancelled).then_some(0);
         while let Some(after) = next {
             let removed;
-            (removed, next) = services.store.expire(&kind, state, keep, after).await?;
+            (removed, next) = services.store.expire(&count.kind, count.state, keep, after).await?;
             remove_files(services, &removed).await?;
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
@@ -46,9 +53,14 @@ pub async fn expire(services: &Services, keep: &Retention) -> Result<()> {
 /// Rows go first: dying before their files do leaves orphans, never a job without its report.
 pub(crate) async fn remove_files(services: &Services, removed: &[Removed]) -> Result<()> {
     let Services { store, files, .. } = services;
-    // A probe without an input writes no file, and there may be millions of those.
-    for job in removed.iter().filter(|job| job.kind != "probe" || job.input.is_some()) {
-        files.remove_results(job.seq, &job.id).await?;
+    let has_files = removed.iter().any(|job| job.may_have_results || job.input.is_some());
+    if !has_files || !custody::may_remove_files(services).await? {
+        return Ok(());
+    }
+    for job in removed {
+        if job.may_have_results {
+            files.remove_results(job.seq, &job.id).await?;
+        }
         // "Run again" makes several jobs share one upload.
         if let Some(input) = &job.input
             && !store.names_input(input).await?
@@ -61,14 +73,23 @@ pub(crate) async fn remove_files(services: &Services, removed: &[Removed]) -> Re
 
 pub async fn remove_orphans(services: &Services, age: Duration) -> Result<()> {
     let Services { store, files, .. } = services;
-    let mut old = files.ours_before(Time::now() - age);
-    while let Some((path, ours)) = old.try_next().await? {
-        let named = match ours {
-            Ours::Upload => store.names_input(&path).await?,
-            Ours::Result { job, attempt } => store.names_attempt(job, attempt).await?,
+    // Compared afresh, since whatever a database has never heard of looks like an orphan to it.
+    let behind = custody::compare(store, files).await?;
+    services.compared.store(true, Relaxed);
+    if let Some(why) = behind {
+        tracing::warn!("{why}");
+        return Ok(());
+    }
+    let limit = Time::now() - age;
+    files.remove_half_written(limit).await;
+    let mut old = files.ours().try_filter(|file| std::future::ready(file.written_at < limit));
+    while let Some(file) = old.try_next().await? {
+        let named = match file.what {
+            Ours::Upload => store.names_input(&file.path).await?,
+            Ours::Result { seq, id, attempt } => store.names_attempt(&ResultFolder { seq, id }, attempt).await?,
         };
         if !named {
-            files.remove(&path).await?;
+            files.remove(&file.path).await?;
         }
     }
     Ok(())

@@ -1,31 +1,54 @@
 //! Azure's semantics on a SQLite file, so that one machine needs no account.
 //!
-//! It shares no transaction with the job store: web and worker run the same code on it as on Azure.
+//! It shares no transaction with the job store: web and worker run the same code on it as on Azure. It holds only
+//! wake-ups, so its commits do not wait for the disk: what a power cut takes back is sent or removed again.
 
 use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 use super::{Backend, MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, counted, nudge::Nudge};
 use crate::{
     Time,
-    batch::Batcher,
-    db::{self, Db, DbError, Sql, sql},
+    db::{self, Batcher, Db, DbError, Sql, sql},
 };
 
 const POLL: Duration = Duration::from_millis(50);
 
+/// Deletes share a commit this often, and leave the file to receives in between.
+const BETWEEN_DELETES: Duration = Duration::from_millis(3);
+
 /// What a queue's name follows in the name of its table.
 const PREFIX: &str = "queue:";
 
-/// A [`Receipt`] as the table has it: `seq` and `receipt`.
-type Key = (i64, i64);
+/// A [`Receipt`] as the table has it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Key {
+    seq: i64,
+    receipt: i64,
+}
+
+#[derive(Serialize)]
+struct Hiding {
+    seq: i64,
+    receipt: i64,
+    new_receipt: i64,
+    hide_ms: u64,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    seq: i64,
+    inserted_at: Time,
+    dequeues: i64,
+    text: String,
+}
 
 pub struct EmbeddedQueue {
     table: Arc<Table>,
     sends: Batcher<String, Sent>,
-    /// Each with its new token and the time to hide it for.
-    hides: Batcher<(Key, i64, Duration), bool>,
+    hides: Batcher<Hiding, bool>,
     deletes: Batcher<Key, bool>,
 }
 
@@ -35,27 +58,45 @@ struct Table {
     nudge: Nudge,
 }
 
-impl EmbeddedQueue {
-    /// Opens the queue `name` in `folder`'s `queue.db`.
-    pub async fn open(folder: &Path, name: &str) -> Result<Self, DbError> {
-        let db = Db::sqlite(&folder.join("queue.db"), reportq_migrations::QUEUE).await?;
-        let mut tx = db.begin().await?;
-        on(name, reportq_migrations::QUEUE_TABLE).script(&mut tx).await?;
+/// A folder's `queue.db`, which holds all its queues.
+pub struct QueueFile<'a> {
+    folder: &'a Path,
+    db: Db,
+}
+
+impl<'a> QueueFile<'a> {
+    pub async fn open(folder: &'a Path) -> Result<Self, DbError> {
+        Ok(Self { folder, db: Db::sqlite(&folder.join("queue.db"), reportq_migrations::QUEUE).await? })
+    }
+
+    /// Makes the queue if it is missing.
+    pub async fn queue(&self, name: &str) -> Result<EmbeddedQueue, DbError> {
+        let mut tx = self.db.begin().await?;
+        let index = format!("\"visible:{name}\"");
+        tx.script(&reportq_migrations::QUEUE_TABLE.replace("{queue}", &table(name)).replace("{index}", &index)).await?;
         tx.commit().await?;
-        let table = Arc::new(Table { db, name: name.into(), nudge: Nudge::new(folder.join(format!("{name}.sock"))) });
-        Ok(Self {
+        let nudge = Nudge::new(self.folder.join(format!("{name}.sock")));
+        let table = Arc::new(Table { db: self.db.clone(), name: name.into(), nudge });
+        Ok(EmbeddedQueue {
             sends: Batcher::new(table.clone(), |table, batch| Box::pin(table.send(batch))),
             hides: Batcher::new(table.clone(), |table, batch| Box::pin(table.hide(batch))),
-            deletes: Batcher::new(table.clone(), |table, batch| Box::pin(table.delete(batch))),
+            deletes: Batcher::with_pause(BETWEEN_DELETES, table.clone(), |table, batch| Box::pin(table.delete(batch))),
             table,
         })
     }
+}
 
+impl EmbeddedQueue {
     async fn depth_of(&self, name: &str) -> Result<u64> {
-        let count = on(name, "SELECT COUNT(*) FROM {queue}").first(&self.table.db.reader).await?;
-        Ok(count.map_or(0, |(depth,)| depth))
+        Ok(on(name, "SELECT COUNT(*) FROM {queue}").value(&self.table.db.reader).await?.unwrap_or(0))
     }
 }
+
+/// The first `$2` messages that are visible at `$1`. One that was never hidden has a `visible_at` of 0, so each half
+/// is a short run of the index, however many are hidden.
+const FRONT: &str = "SELECT seq FROM (SELECT seq FROM {queue} WHERE visible_at = 0 ORDER BY seq LIMIT $2) UNION ALL
+     SELECT seq FROM (SELECT seq FROM {queue} WHERE visible_at BETWEEN 1 AND $1 ORDER BY visible_at LIMIT $2)
+     ORDER BY seq LIMIT $2";
 
 #[async_trait]
 impl Queue for EmbeddedQueue {
@@ -63,8 +104,18 @@ impl Queue for EmbeddedQueue {
         &self.table.name
     }
 
+    fn address(&self) -> String {
+        self.name().into()
+    }
+
     fn backend(&self) -> Backend {
-        Backend { batch: 1024, tick: Duration::from_millis(1), linger: Duration::from_millis(4), on_azure: false }
+        Backend {
+            batch: 1024,
+            tick: Duration::from_millis(1),
+            linger: Duration::from_millis(4),
+            pickup: 4 * POLL,
+            on_azure: false,
+        }
     }
 
     async fn send(&self, text: String) -> Result<Sent> {
@@ -75,19 +126,21 @@ impl Queue for EmbeddedQueue {
     }
 
     async fn receive(&self, most: usize, hide: Duration) -> Result<Vec<Received>> {
-        let update = "UPDATE {queue} SET visible_at = $1 + $3, dequeues = dequeues + 1, receipt = $4
-                      WHERE visible_at <= $1
-                        AND seq <= (SELECT MAX(seq) FROM (SELECT seq FROM {queue} WHERE visible_at <= $1 ORDER BY seq LIMIT $2))
-                      RETURNING seq, inserted_at, dequeues, text";
+        let update = format!(
+            "UPDATE {{queue}} SET visible_at = $1 + $3, dequeues = dequeues + 1, receipt = $4 WHERE seq IN ({FRONT})
+             RETURNING seq, inserted_at, dequeues, text"
+        );
         let token = new_token();
-        let update = on(self.name(), update).bind(Time::now()).bind(most).bind(hide).bind(token);
-        let rows = counted("get", update.all(&self.table.db.writer).await.map_err(Into::into))?;
+        let update = on(self.name(), &update).bind(Time::now()).bind(most).bind(hide).bind(token);
+        let rows = counted("get", update.all(&self.table.db.unsynced).await.map_err(Into::into))?;
         Ok(received(rows, &token.to_string()))
     }
 
     async fn hide(&self, receipt: &Receipt, hide: Duration) -> Result<Receipt> {
-        let token = new_token();
-        counted("update", held(self.hides.write((key(receipt)?, token, hide)).await))?;
+        let (key, token) = (key(receipt)?, new_token());
+        let hiding =
+            Hiding { seq: key.seq, receipt: key.receipt, new_receipt: token, hide_ms: hide.as_millis() as u64 };
+        counted("update", held(self.hides.write(hiding).await))?;
         Ok(Receipt { message_id: receipt.message_id.clone(), token: token.to_string() })
     }
 
@@ -96,8 +149,8 @@ impl Queue for EmbeddedQueue {
     }
 
     async fn peek(&self) -> Result<Vec<Received>> {
-        let front = "SELECT seq, inserted_at, dequeues, text FROM {queue} WHERE visible_at <= $1 ORDER BY seq LIMIT 32";
-        Ok(received(on(self.name(), front).bind(Time::now()).all(&self.table.db.reader).await?, ""))
+        let front = format!("SELECT seq, inserted_at, dequeues, text FROM {{queue}} WHERE seq IN ({FRONT})");
+        Ok(received(on(self.name(), &front).bind(Time::now()).bind(32_i64).all(&self.table.db.reader).await?, ""))
     }
 
     async fn depth(&self) -> Result<u64> {
@@ -106,14 +159,14 @@ impl Queue for EmbeddedQueue {
 
     async fn is_empty(&self) -> Result<bool> {
         let any = on(self.name(), "SELECT seq FROM {queue} LIMIT 1");
-        Ok(any.first::<(i64,)>(&self.table.db.reader).await?.is_none())
+        Ok(!any.exists(&self.table.db.reader).await?)
     }
 
     async fn neighbours(&self) -> Result<Vec<(String, u64)>> {
         let tables =
-            sql("SELECT name FROM sqlite_schema ORDER BY name").all::<(String,)>(&self.table.db.reader).await?;
+            sql("SELECT name FROM sqlite_schema ORDER BY name").column::<String>(&self.table.db.reader).await?;
         let mut queues = Vec::new();
-        for name in tables.iter().filter_map(|(table,)| table.strip_prefix(PREFIX)) {
+        for name in tables.iter().filter_map(|table| table.strip_prefix(PREFIX)) {
             queues.push((name.to_owned(), self.depth_of(name).await?));
         }
         Ok(queues)
@@ -127,37 +180,43 @@ impl Queue for EmbeddedQueue {
 impl Table {
     async fn send(&self, texts: &[String]) -> db::Result<Vec<Sent>> {
         let (inserted_at, token) = (Time::now(), new_token());
-        let insert = on(&self.name, "INSERT INTO {queue} SELECT NULL, $2, $2, 0, $3, text FROM batch RETURNING seq");
-        let insert = insert.batch("text TEXT", texts.iter().map(|text| (text,))).bind(inserted_at).bind(token);
-        let mut seqs: Vec<(i64,)> = insert.all(&self.db.writer).await?;
+        // One insert's rows are numbered in order and without gaps, so the last number gives them all.
+        let insert =
+            "INSERT INTO {queue} SELECT NULL, $2, 0, 0, $3, value FROM json_each($1); SELECT last_insert_rowid()";
+        let insert = on(&self.name, insert).list(texts).bind(inserted_at).bind(token);
+        let last: i64 = insert.value(&self.db.unsynced).await?.unwrap_or_default();
         self.nudge.send();
-        seqs.sort_unstable();
-        let token = token.to_string();
-        Ok(seqs.into_iter().map(|(seq,)| Sent { receipt: receipt(seq, inserted_at, &token), inserted_at }).collect())
+        let (first, token) = (last + 1 - texts.len() as i64, token.to_string());
+        Ok((first..=last).map(|seq| Sent { receipt: receipt(seq, inserted_at, &token), inserted_at }).collect())
     }
 
-    async fn hide(&self, batch: &[(Key, i64, Duration)]) -> db::Result<Vec<bool>> {
-        let update = "UPDATE {queue} SET visible_at = $2 + batch.hide, receipt = batch.new FROM batch
-                      WHERE seq = batch.message AND receipt = batch.old RETURNING seq, receipt";
-        let rows = batch.iter().map(|((seq, old), new, hide)| (seq, old, new, hide.as_millis() as i64));
-        let update = on(&self.name, update).batch("message BIGINT, old BIGINT, new BIGINT, hide BIGINT", rows);
-        let hidden: HashSet<Key> = update.bind(Time::now()).all(&self.db.writer).await?.into_iter().collect();
-        Ok(batch.iter().map(|&((seq, _), new, _)| hidden.contains(&(seq, new))).collect())
+    async fn hide(&self, batch: &[Hiding]) -> db::Result<Vec<bool>> {
+        let update = "WITH {batch: seq BIGINT, receipt BIGINT, new_receipt BIGINT, hide_ms BIGINT}
+             UPDATE {queue} SET visible_at = $2 + batch.hide_ms, receipt = batch.new_receipt FROM batch
+             WHERE {queue}.seq = batch.seq AND {queue}.receipt = batch.receipt RETURNING seq, receipt";
+        let update = on(&self.name, update).batch(batch).bind(Time::now());
+        let hidden: HashSet<Key> = update.all(&self.db.unsynced).await?.into_iter().collect();
+        Ok(batch.iter().map(|hiding| hidden.contains(&Key { seq: hiding.seq, receipt: hiding.new_receipt })).collect())
     }
 
     async fn delete(&self, keys: &[Key]) -> db::Result<Vec<bool>> {
-        let delete = "DELETE FROM {queue} WHERE seq IN
-                      (SELECT seq FROM batch CROSS JOIN {queue} WHERE seq = message AND receipt = token)
-                      RETURNING seq, receipt";
-        let delete = on(&self.name, delete).batch("message BIGINT, token BIGINT", keys);
-        let mut deleted: HashSet<Key> = delete.all(&self.db.writer).await?.into_iter().collect();
+        let delete = "WITH {batch: seq BIGINT, receipt BIGINT}
+             DELETE FROM {queue} WHERE seq IN (SELECT seq FROM batch CROSS JOIN {queue} USING (seq, receipt))
+             RETURNING seq, receipt";
+        let delete = on(&self.name, delete).batch(keys);
+        let mut deleted: HashSet<Key> = delete.all(&self.db.unsynced).await?.into_iter().collect();
         Ok(keys.iter().map(|key| deleted.remove(key)).collect())
     }
 }
 
-/// A statement on the table of the queue `name`, which is only ever letters, digits and hyphens.
+/// A queue's name is only ever letters, digits and hyphens.
+fn table(name: &str) -> String {
+    format!("\"{PREFIX}{name}\"")
+}
+
+/// A statement on the table of the queue `name`.
 fn on(name: &str, statement: &str) -> Sql {
-    sql(statement.replace("{queue}", &format!("\"{PREFIX}{name}\"")))
+    sql(statement.replace("{queue}", &table(name)))
 }
 
 fn new_token() -> i64 {
@@ -171,16 +230,16 @@ fn receipt(seq: i64, inserted_at: Time, token: &str) -> Receipt {
 
 fn key(receipt: &Receipt) -> Result<Key> {
     let seq = receipt.message_id.split_once('-').and_then(|(_, seq)| seq.parse().ok());
-    seq.zip(receipt.token.parse().ok()).ok_or(QueueError::Stale)
+    seq.zip(receipt.token.parse().ok()).map(|(seq, receipt)| Key { seq, receipt }).ok_or(QueueError::Stale)
 }
 
 fn held(changed: db::Result<bool>) -> Result<()> {
     changed?.then_some(()).ok_or(QueueError::Stale)
 }
 
-fn received(mut rows: Vec<(i64, Time, i64, String)>, token: &str) -> Vec<Received> {
-    rows.sort_unstable();
-    let message = |(seq, inserted_at, dequeues, text)| Received {
+fn received(mut rows: Vec<Row>, token: &str) -> Vec<Received> {
+    rows.sort_unstable_by_key(|row| row.seq);
+    let message = |Row { seq, inserted_at, dequeues, text }| Received {
         receipt: receipt(seq, inserted_at, token),
         inserted_at,
         dequeues,

@@ -2,11 +2,13 @@
 
 mod embedded;
 mod nudge;
+mod pair;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
-pub use embedded::EmbeddedQueue;
+pub use embedded::{EmbeddedQueue, QueueFile};
+pub use pair::{QueuePair, Queues};
 
 use crate::Time;
 
@@ -62,6 +64,8 @@ pub struct Backend {
     pub tick: Duration,
     /// How long a fuller receive is worth waiting for. Each one costs a commit, or on Azure money.
     pub linger: Duration,
+    /// How long an idle worker may take to receive a new message.
+    pub pickup: Duration,
     /// Whether Azure's own tools can reach it.
     pub on_azure: bool,
 }
@@ -70,6 +74,9 @@ pub struct Backend {
 #[async_trait]
 pub trait Queue: Send + Sync {
     fn name(&self) -> &str;
+
+    /// Tells it from a queue of the same name in another account. It holds no secret.
+    fn address(&self) -> String;
 
     fn backend(&self) -> Backend;
 

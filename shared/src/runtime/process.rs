@@ -9,12 +9,13 @@ use super::{
     shutdown,
     telemetry::{self, prometheus},
 };
-use crate::{Services, Settings, redact::redact};
+use crate::{Services, Settings, config::Kinds, redact::redact};
 
 /// The `main` of web and of worker: sets up telemetry, opens the services, and runs `process` until it returns.
 pub fn main<F>(
     name: &'static str,
     settings: Settings,
+    kinds: Kinds,
     process: impl FnOnce(Settings, Services, CancellationToken) -> F,
 ) -> ExitCode
 where
@@ -32,7 +33,7 @@ where
         let ended = runtime.block_on(async {
             let stop = shutdown::on_request()?;
             let metrics = prometheus::listen(settings.watching.metrics_listen).await?;
-            let services = Services::open(&settings).await?;
+            let services = Services::open(&settings, kinds).await?;
             if let Some(metrics) = metrics {
                 tokio::spawn(metrics.serve(services.store.clone()));
             }

@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, time::Duration};
 
-pub use super::storage::{Identity, Storage, write_once};
+pub use super::storage::{Identity, Storage, queue_name, write_once};
 
 #[derive(Clone, Debug, clap::Parser)]
 #[group(skip)]
@@ -19,6 +19,9 @@ pub struct Settings {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Jobs {
+    /// A TOML file of queues, kinds' policies and schedules, the same for web and workers
+    #[arg(long, env = "REPORTQ_CONFIG")]
+    pub config: Option<std::path::PathBuf>,
     /// How long a silent worker keeps a job
     #[arg(long, env = "REPORTQ_LEASE", default_value = "15s", value_parser = lease)]
     pub lease: Duration,
@@ -32,10 +35,7 @@ pub struct Jobs {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Retention {
-    /// How long a finished probe is kept
-    #[arg(long, env = "REPORTQ_KEEP_PROBES", default_value = "7d", value_parser = duration)]
-    pub keep_probes: Duration,
-    /// How long a finished report, or a job of any other kind, is kept with its files
+    /// How long a finished report, or a job of any kind with no `keep` of its own, is kept with its files
     #[arg(long, env = "REPORTQ_KEEP_REPORTS", default_value = "400d", value_parser = duration)]
     pub keep_reports: Duration,
 }

@@ -193,7 +193,7 @@ fn make_private(folder: &Path) -> Result<()> {
 }
 
 /// Azure's rule, less the 7 characters of `-poison`.
-fn queue_name(name: &str) -> Result<String, String> {
+pub fn queue_name(name: &str) -> Result<String, String> {
     let word =
         |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     let valid = (3..=56).contains(&name.len()) && name.split('-').all(word);

@@ -1,67 +1,82 @@
 //! The job store: the truth about every job, on SQLite or PostgreSQL.
 //!
-//! A job's path runs through `accept`, `outbox`, `claim` and `finish`, with `refusal` for a message that cannot
-//! claim its job. Each change of state is a write that is guarded by the state it expects.
+//! `lifecycle` has each change of a job's state, `dashboard` what pages read, and `admin` what operators and retention
+//! do. The other files hold the small things that processes tell each other.
 
 mod admin;
-mod coordination;
+mod clock;
+mod control;
 mod dashboard;
 mod facts;
+mod heartbeat;
+mod leaders;
 mod lifecycle;
-mod poison;
+mod tombstones;
 
 use std::{path::Path, sync::Arc};
 
-pub use self::{
-    accept::{Accepted, NewJob},
-    actions::{ActionTaken, Target},
-    claim::{Claim, Claimant, Delivery},
-    coordination::Control,
-    expiry::Removed,
-    finish::{Ending, Next},
-    list::{Filter, Page},
-    overview::{Activity, Counts, PoisonGroup, Stats},
-    refusal::Refusal,
-    workers::{Heartbeat, Tally, Worker},
-};
-use self::{
-    admin::{actions, expiry},
-    dashboard::{list, overview, workers},
-    lifecycle::{accept, cause, claim, finish, outbox, refusal},
-};
+use self::lifecycle::{accept, outbox::Senders};
 pub(crate) use self::{
-    outbox::Owed,
-    poison::{Fate, PoisonCopy},
+    admin::expiry::ResultFolder,
+    lifecycle::{
+        limits::{Admitted, InLine},
+        outbox::Pending,
+        poison_copies::{Fate, PoisonCopy},
+    },
+};
+pub use self::{
+    admin::{
+        actions::{ActionTaken, Target},
+        expiry::Removed,
+    },
+    control::Control,
+    dashboard::{
+        list::{Filter, Page},
+        overview::{Activity, Count, Counts, PoisonGroup, QueueStats, Stats},
+        workers::{QueueSlots, Worker},
+    },
+    heartbeat::{Consumer, Heartbeat, Starts},
+    lifecycle::{
+        accept::{Accepted, NewJob},
+        claim::{Claim, Claimant},
+        delivery::{Delivery, Ticket},
+        finish::{Ending, Next},
+        refusal::{Refusal, Standing},
+    },
 };
 pub use crate::db::{DbError, Result};
-use crate::{batch::Batcher, db::Db};
+use crate::{
+    config::Config,
+    db::{Batcher, Db},
+};
 
 #[derive(Clone)]
 pub struct Store {
     db: Db,
+    config: Arc<Config>,
     accepts: Arc<Batcher<accept::Row, ()>>,
-    /// Tells this process's relay that the outbox has something new.
-    owed: Arc<tokio::sync::Notify>,
+    senders: Arc<Senders>,
 }
 
 impl Store {
     /// Opens a `sqlite:` or `postgres:` URL, and brings its schema up to date.
-    pub async fn open(url: &str) -> Result<Self> {
+    pub async fn open(url: &str, config: Arc<Config>) -> Result<Self> {
         match url.strip_prefix("sqlite:") {
             Some(file) => {
-                Self::open_file(Path::new(file.trim_start_matches("//").split('?').next().unwrap_or(file))).await
+                let file = file.trim_start_matches("//").split('?').next().unwrap_or(file);
+                Self::open_file(Path::new(file), config).await
             }
-            None => Ok(Self::new(Db::postgres(url, reportq_migrations::POSTGRES).await?)),
+            None => Ok(Self::new(Db::postgres(url, reportq_migrations::POSTGRES).await?, config)),
         }
     }
 
     /// Opens a SQLite file, whose path may hold characters that a URL could not.
-    pub async fn open_file(path: &Path) -> Result<Self> {
-        Ok(Self::new(Db::sqlite(path, reportq_migrations::SQLITE).await?))
+    pub async fn open_file(path: &Path, config: Arc<Config>) -> Result<Self> {
+        Ok(Self::new(Db::sqlite(path, reportq_migrations::SQLITE).await?, config))
     }
 
-    fn new(db: Db) -> Self {
+    fn new(db: Db, config: Arc<Config>) -> Self {
         let accepts = Batcher::new(db.clone(), |db, rows| Box::pin(accept::insert(db, rows)));
-        Self { db, accepts: Arc::new(accepts), owed: Arc::default() }
+        Self { db, config, accepts: Arc::new(accepts), senders: Arc::default() }
     }
 }

@@ -36,7 +36,7 @@ pub async fn readyz(State(app): Shared) -> Result<&'static str, Error> {
             let services = &app.services;
             let checks = tokio::join!(
                 if_down("database", services.store.check()),
-                if_down("queue", services.queue.depth()),
+                if_down("queue", services.queues.default.work.depth()),
                 if_down("file store", services.files.check()),
             );
             latest.insert((Instant::now(), <[_; 3]>::from(checks).into_iter().flatten().collect()))

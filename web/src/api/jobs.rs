@@ -148,7 +148,7 @@ impl Matching {
         if q.as_ref().is_some_and(|q| q.chars().count() > 1000) {
             return Err(Error::invalid("q is over the limit of 1000 characters."));
         }
-        Ok(Filter { state, kind, q, cause, owner: user.owner().map(str::to_owned) })
+        Ok(Filter { state, kind, q, cause, owner: user.owner().map(str::to_owned), ..Filter::default() })
     }
 }
 

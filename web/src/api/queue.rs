@@ -9,7 +9,7 @@ use axum::{
 };
 use reportq_shared::{
     Time,
-    poison::Synced,
+    maintenance::poison::Synced,
     queue::{QueueError, Received},
     store::{Activity, PoisonGroup, Stats, Worker},
 };
@@ -94,7 +94,8 @@ struct Peeked {
 #[utoipa::path(get, path = "/api/queues", tag = "queue", responses((status = 200, description = "The queues", body = Queues)))]
 pub async fn list_queues(State(app): Shared, user: User) -> Result<Json<Queues>, Error> {
     user.require_viewer()?;
-    let (queues, front) = tokio::join!(app.services.queue.neighbours(), app.services.queue.peek());
+    let (queues, front) =
+        tokio::join!(app.services.queues.default.work.neighbours(), app.services.queues.default.work.peek());
     let queues = if let Err(QueueError::Denied(_)) = queues { None } else { Some(queues?) };
     let peeked = |Received { inserted_at, dequeues, text, .. }| Peeked { inserted_at, dequeues, message: text.into() };
     Ok(Json(Queues {

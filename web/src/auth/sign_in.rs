@@ -76,7 +76,9 @@ async fn by_link(
         let detail = "Your session had ended, so nothing was done. Sign in, and then try again.";
         return Ok(page(&app, &form.next, form.unsent.map(|_| Error::new(StatusCode::OK, detail))));
     };
-    if app.gate.seals.open::<()>(CODE, code).is_some() && app.services.store.bury(&tombstone(code), CODE_TERM).await? {
+    if app.gate.seals.open::<()>(CODE, code).is_some()
+        && app.services.store.add_tombstone(&tombstone(code), CODE_TERM).await?
+    {
         return Ok(begin(&app, &headers, &User::with_token(), &form.next));
     }
     if session(&app, &headers).await?.is_some() {
@@ -98,7 +100,7 @@ async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Res
     if let Some(sealed) = cookie(&headers, SESSION)
         && let Some((_, left)) = app.gate.seals.open::<User>(SESSION, &sealed)
     {
-        app.services.store.bury(&tombstone(&sealed), left + CODE_TERM).await?;
+        app.services.store.add_tombstone(&tombstone(&sealed), left + CODE_TERM).await?;
     }
     let cookies = (remove_cookie(&app, &headers, SESSION), oidc::ask_who_next(&app, &headers));
     Ok((cookies, Redirect::to("/sign-in?signed-out")).into_response())
@@ -114,7 +116,7 @@ pub(super) fn begin(app: &App, headers: &HeaderMap, user: &User, next: &str) -> 
 pub(super) async fn session(app: &App, headers: &HeaderMap) -> Result<Option<User>, Error> {
     let Some(sealed) = cookie(headers, SESSION) else { return Ok(None) };
     let Some((user, _)) = app.gate.seals.open(SESSION, &sealed) else { return Ok(None) };
-    Ok((!app.services.store.is_buried(&tombstone(&sealed)).await?).then_some(user))
+    Ok((!app.services.store.has_tombstone(&tombstone(&sealed)).await?).then_some(user))
 }
 
 pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {

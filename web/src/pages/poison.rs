@@ -6,8 +6,8 @@ use askama::Template;
 use axum::response::{Redirect, Response};
 use reportq_shared::{
     job::State,
+    maintenance::poison::Synced,
     message::UNDECODABLE,
-    poison::Synced,
     store::{Filter, Page, PoisonGroup},
 };
 
@@ -54,7 +54,8 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
             texts.insert(id.clone(), show::clip(text.as_deref().unwrap_or_default(), 400));
         }
     }
-    Ok(Poison { frame, queue: app.services.poison.name(), groups: &groups, latest: &latest, texts }.to_string())
+    Ok(Poison { frame, queue: app.services.queues.default.poison.name(), groups: &groups, latest: &latest, texts }
+        .to_string())
 }
 
 pub async fn sync(visit: Visit) -> Result<Redirect, Error> {

@@ -69,8 +69,8 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let token_file = token_file.filter(|_| visit.app.settings.token.is_none()).map(|file| file.display().to_string());
     let page = Queues {
         frame: frame?,
-        queue: services.queue.name(),
-        on_azure: services.queue.backend().on_azure,
+        queue: services.queues.default.work.name(),
+        on_azure: services.queues.default.work.backend().on_azure,
         front,
         neighbours,
         curl: curl(&visit.app.settings.url(), token_file.as_deref()),
@@ -101,7 +101,7 @@ async fn soon<T: Send + 'static>(
 
 async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
     let read = async {
-        let (queue, poison) = (&app.services.queue, &app.services.poison);
+        let (queue, poison) = (&app.services.queues.default.work, &app.services.queues.default.poison);
         let (depth, poison_depth, messages) = tokio::join!(ask(queue.depth()), ask(poison.depth()), ask(queue.peek()));
         Ok::<_, Error>(Front {
             depth: depth.map(|depth| depth as i64),
@@ -114,9 +114,9 @@ async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
 
 async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> {
     let read = async {
-        let queues = ask(app.services.queue.neighbours()).await;
+        let queues = ask(app.services.queues.default.work.neighbours()).await;
         // Ours are read more often, and one depth from two moments would read as two depths.
-        let ours = [app.services.queue.name(), app.services.poison.name()];
+        let ours = [app.services.queues.default.work.name(), app.services.queues.default.poison.name()];
         let other = |(name, depth): (String, u64)| (!ours.contains(&name.as_str())).then_some((name, depth as i64));
         let depths = queues.map(|queues| queues.into_iter().filter_map(other).collect());
         Ok::<_, Error>(Neighbours { depths })
@@ -135,7 +135,7 @@ async fn ask<T>(request: impl Future<Output = queue::Result<T>>) -> Result<T, St
 
 impl From<Received> for Peeked {
     fn from(message: Received) -> Self {
-        let job_id = message::decode(&message.text, None).ok().and_then(|decoded| decoded.id);
+        let job_id = message::decode(&message.text).ok().and_then(|decoded| decoded.id);
         let content = show::clip(message::unwrap(&message.text).as_deref().unwrap_or(&message.text), 240);
         Self { message, job_id, content }
     }

@@ -25,7 +25,7 @@ const STUCK: Duration = Duration::from_secs(45);
 pub async fn check(rig: &Rig, ledger: &Ledger, parked: u64) -> String {
     settle(rig).await;
     // A duplicate message can still replay a failed job, so the rows are final only once the queue is empty.
-    holds(&*rig.services.queue, parked).await;
+    holds(&*rig.services.queues.default.work, parked).await;
     settle(rig).await;
 
     let jobs = all_jobs(rig).await;
@@ -96,10 +96,10 @@ async fn check_job(rig: &Rig, job: &Job, order: Order) {
 async fn check_poison(rig: &Rig, jobs: &[Job]) {
     let mut failed: Vec<&str> = jobs.iter().filter(|job| job.state == State::Failed).map(|job| &*job.id).collect();
     failed.sort_unstable();
-    let poison = &*rig.services.poison;
+    let poison = &*rig.services.queues.default.poison;
     until("the poison queue to hold one message for each failed job", async || {
         holds(poison, failed.len() as u64).await;
-        let id_in = |text: &str| message::decode(text, None).unwrap().id.unwrap();
+        let id_in = |text: &str| message::decode(text).unwrap().id.unwrap();
         let mut ids: Vec<String> = read_all(poison).await.iter().map(|message| id_in(&message.text)).collect();
         ids.sort_unstable();
         (ids == failed).then_some(())

@@ -35,7 +35,7 @@ async fn no_job_is_lost_stuck_or_finished_twice(stack: Stack) {
 
     // The sweep would hide a message that ReportQ itself lost, so for most of the run it is given no evidence:
     // a parked message keeps the queue from being empty, and web believes that a lease lasts a week.
-    let queue = &rig.services.queue;
+    let queue = &rig.services.queues.default.work;
     let parked = queue.send("parked".into()).await.unwrap().receipt;
     let parked = queue.hide(&parked, Duration::from_secs(24 * 3600)).await.unwrap();
     let mut fleet = Fleet::start(&rig, "7d").await;

@@ -9,9 +9,9 @@ use anyhow::Result;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
-use super::Keeper;
+use super::PoisonQueue;
 use crate::{
-    Services, Time, digest, message,
+    Time, digest,
     queue::{QueueError, Received, Sent},
     store::{Delivery, Fate, PoisonCopy},
 };
@@ -29,8 +29,15 @@ pub struct Synced {
     pub restored: usize,
 }
 
-pub(super) struct Import<'a> {
-    pub default_kind: Option<&'a str>,
+/// How much a scan mends. Each includes the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Scope {
+    /// The copies that are owed a removal, or may have a twin.
+    Pending,
+    /// Copies that have gone missing, or have come back.
+    Restore,
+    /// Messages that something else put there.
+    Import,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,17 +50,17 @@ enum Verdict {
     Foreign,
 }
 
-impl Keeper<'_> {
-    pub(super) async fn scan(&self, import: Option<Import<'_>>) -> Result<Synced> {
-        let Services { store, poison, .. } = self.services;
-        let copies = store.all_copies().await?;
+impl PoisonQueue<'_> {
+    pub(super) async fn scan(&self, scope: Scope) -> Result<Synced> {
+        let Self { store, poison, .. } = self;
+        let copies = store.all_copies(self.name).await?;
         let depth = poison.depth().await?;
         let messages = self.receive_all(depth).await?;
         let mut verdicts = judge(&copies, &messages);
-        if let Some(import) = &import {
+        if scope >= Scope::Restore {
             for (message, verdict) in messages.iter().zip(&mut verdicts) {
                 if let Verdict::Foreign = verdict {
-                    *verdict = self.import(message, import).await?;
+                    *verdict = self.identify(message, scope).await?;
                 }
             }
         }
@@ -72,7 +79,7 @@ impl Keeper<'_> {
         for copy in copies.iter().filter(|copy| !found.contains(&copy.seq)) {
             let sure = saw_all || copy.scans >= MOST_SCANS;
             match copy.fate {
-                Fate::Keep if copy.message_id.is_none() || (import.is_none() && copy.tend_at.is_none()) => {}
+                Fate::Keep if copy.message_id.is_none() || (scope == Scope::Pending && copy.pending_at.is_none()) => {}
                 _ if !sure => unsure.push(copy.seq),
                 Fate::Keep => missing.push(copy.seq),
                 Fate::Remove | Fate::Moved => gone.push(copy.seq),
@@ -86,7 +93,7 @@ impl Keeper<'_> {
     }
 
     async fn receive_all(&self, depth: u64) -> Result<Vec<Received>> {
-        let poison = &self.services.poison;
+        let poison = self.poison;
         // Long enough that the front does not reappear before the end is reached and everything is put back.
         let hide = Duration::from_secs(10) + Duration::from_millis(10 * depth);
         let (mut messages, mut seen) = (Vec::new(), HashSet::new());
@@ -100,14 +107,15 @@ impl Keeper<'_> {
         }
     }
 
-    async fn import(&self, found: &Received, import: &Import<'_>) -> Result<Verdict> {
-        let store = &self.services.store;
-        let error = message::decode(&found.text, import.default_kind).err();
+    /// For a message that no copy is on record for.
+    async fn identify(&self, found: &Received, scope: Scope) -> Result<Verdict> {
+        let store = self.store;
+        let error = self.services.config.decode(self.name, &found.text).err();
         let error =
             error.as_deref().unwrap_or("Something else put this message in the poison queue, with no reason given.");
         // The earliest of times, so that its text is not taken for a move-back.
-        let delivery = Delivery::new(&found.receipt.message_id, found.text.clone(), Time(0), import.default_kind);
-        Ok(if store.import_poison(&delivery, error).await? {
+        let delivery = Delivery { inserted_at: Time(0), ..store.delivery(self.name, found) };
+        Ok(if scope == Scope::Import && store.import_poison(&delivery, error).await? {
             Verdict::Imported
         } else if store.accounts_for(&delivery).await? {
             Verdict::Remove
@@ -118,7 +126,7 @@ impl Keeper<'_> {
 
     /// Deletes the message or shows it again. Returns where a kept copy now is.
     async fn carry_out(&self, message: &Received, verdict: Verdict) -> Result<Option<(i64, Sent)>, QueueError> {
-        let poison = &self.services.poison;
+        let poison = self.poison;
         if let Verdict::Remove | Verdict::Imported = verdict {
             return poison.delete(&message.receipt).await.map(|()| None);
         }

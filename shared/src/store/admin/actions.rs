@@ -3,11 +3,19 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::store::{Ending, Fate, Filter, Next, Removed, Result, Store, expiry, finish::end_attempts};
+use super::expiry;
 use crate::{
     Time,
-    db::{Sql, Tx, sql},
+    db::{Executor, Tx, sql},
     job::{Action, Outcome, State},
+    store::{
+        Ending, Fate, Filter, Next, Removed, Result, Store,
+        lifecycle::{
+            finish::{end_attempts, end_idle_jobs},
+            poison_copies::disown,
+            replay::replay,
+        },
+    },
 };
 
 /// Jobs per transaction, so that acting on very many leaves room for submits.
@@ -28,107 +36,133 @@ pub struct ActionTaken {
     pub at: Time,
 }
 
+#[derive(Deserialize)]
+struct Locked {
+    seq: i64,
+    id: String,
+    state: State,
+    attempt: i64,
+}
+
+/// An action on many jobs, which goes step by step.
+pub(crate) struct Acting<'a> {
+    store: &'a Store,
+    action: Action,
+    who: &'a str,
+    /// The newest first, so that the oldest leave from the end.
+    remaining: Vec<i64>,
+    /// The row that records a delete. It commits with the first step, and each later one raises its count.
+    record: Option<i64>,
+    pub changed: usize,
+}
+
 impl Store {
-    /// Returns how many jobs changed, and the deleted ones, whose files [`crate::Services::act`] removes.
-    pub(crate) async fn act(&self, action: Action, target: &Target, who: &str) -> Result<(usize, Vec<Removed>)> {
-        let seqs = match target {
+    /// Finds the jobs. [`crate::Services::act`] takes the steps.
+    pub(crate) async fn begin_action<'a>(
+        &'a self,
+        action: Action,
+        target: &Target,
+        who: &'a str,
+    ) -> Result<Acting<'a>> {
+        let mut remaining = match target {
             Target::Ids(ids) => self.seqs_of(ids).await?,
             Target::Matching(filter) => self.seqs_in(filter, action.states()).await?,
         };
-        let (mut changed, mut removed) = (0, Vec::new());
-        for (index, seqs) in seqs.chunks(STEP).enumerate() {
-            if index > 0 {
-                tokio::time::sleep(std::time::Duration::from_millis(2)).await;
-            }
-            let mut tx = self.db.begin().await?;
-            let rows: Vec<(i64, State, i64)> =
-                each("SELECT seq, state, attempt FROM jobs WHERE seq {in} ORDER BY seq {for update}", seqs)
-                    .all(&mut tx)
-                    .await?;
-            let allowed = rows.into_iter().filter(|(_, state, _)| action.states().contains(state));
-            let (seqs, running): (Vec<i64>, Vec<_>) =
-                allowed.map(|(seq, state, attempt)| (seq, (state == State::Running).then_some((seq, attempt)))).unzip();
-            record(&mut tx, &seqs, action.as_str(), who).await?;
-            match action {
-                Action::Cancel => cancel(&mut tx, &seqs, running.into_iter().flatten()).await?,
-                Action::Replay => replay(&mut tx, &seqs, Fate::Remove).await?,
-                Action::Discard => discard(&mut tx, &seqs).await?,
-                Action::Delete => {
-                    discard(&mut tx, &seqs).await?;
-                    removed.extend(expiry::remove(&mut tx, &seqs).await?);
-                }
-            }
-            tx.commit().await?;
-            changed += seqs.len();
-            self.owed.notify_one();
-        }
-        if action == Action::Delete && changed > 0 {
-            let what = match target {
-                Target::Ids(ids) if ids.len() == 1 => format!("delete {}", ids[0]),
-                _ => format!("delete {changed} jobs"),
-            };
-            self.record(&what, who).await?;
-        }
-        Ok((changed, removed))
+        remaining.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(Acting { store: self, action, who, remaining, record: None, changed: 0 })
     }
 
-    /// Records an action that no job's page can show, such as a pause.
+    /// Records an action that no job's page can show, such as a sync.
     pub async fn record(&self, action: &str, who: &str) -> Result<()> {
-        let insert = sql("INSERT INTO actions (action, who, at) VALUES ($1, $2, {now})");
-        insert.bind(action).bind(who).run(&self.db.writer).await.map(drop)
+        record_on_all(&self.db.writer, action, who).await.map(drop)
     }
 
     /// The latest 100 actions on a job, or with `None` on the whole queue, newest first.
     pub async fn actions_taken(&self, job_id: Option<&str>) -> Result<Vec<ActionTaken>> {
         let query = match job_id {
-            Some(id) => {
-                sql("SELECT action, who, at FROM actions WHERE job = (SELECT seq FROM jobs WHERE id = $1)").bind(id)
-            }
-            None => sql("SELECT action, who, at FROM actions WHERE job IS NULL"),
+            Some(id) => sql("SELECT action, who, at FROM actions WHERE job = (SELECT seq FROM jobs WHERE id = $1)
+                             ORDER BY seq DESC LIMIT 100")
+            .bind(id),
+            None => sql("SELECT action, who, at FROM actions WHERE job IS NULL ORDER BY seq DESC LIMIT 100"),
         };
-        query.push(" ORDER BY seq DESC LIMIT ?", 100_i64).all(&self.db.reader).await
+        query.all(&self.db.reader).await
     }
 }
 
-/// A statement in which `{in}` tests for one of `seqs`.
-pub(in crate::store) fn each(statement: &str, seqs: &[i64]) -> Sql {
-    sql(statement.replace("{in}", "IN (SELECT chosen FROM batch)"))
-        .batch("chosen BIGINT", seqs.iter().map(|seq| (seq,)))
+impl Acting<'_> {
+    pub fn is_done(&self) -> bool {
+        self.remaining.is_empty()
+    }
+
+    /// Commits the action on the next jobs together with its record. Returns the deleted ones, whose files are to go.
+    pub async fn step(&mut self) -> Result<Vec<Removed>> {
+        let next = self.remaining.split_off(self.remaining.len().saturating_sub(STEP));
+        let mut tx = self.store.db.begin().await?;
+        let lock = sql("SELECT seq, id, state, attempt FROM jobs WHERE seq {in numbers} {in lock order} {for update}");
+        let mut jobs: Vec<Locked> = lock.list(next).all(&mut tx).await?;
+        jobs.retain(|job| self.action.states().contains(&job.state));
+        let seqs: Vec<i64> = jobs.iter().map(|job| job.seq).collect();
+        self.changed += seqs.len();
+
+        let mut removed = Vec::new();
+        match self.action {
+            Action::Cancel => cancel(&mut tx, &jobs).await?,
+            Action::Replay => replay(&mut tx, &seqs, Fate::Remove).await?,
+            Action::Discard => {
+                end_idle_jobs(&mut tx, &seqs, State::Cancelled).await?;
+                disown(&mut tx, &seqs, Fate::Remove).await?;
+            }
+            Action::Delete => {
+                disown(&mut tx, &seqs, Fate::Remove).await?;
+                removed = expiry::remove(&mut tx, &seqs).await?;
+            }
+        }
+        match self.action {
+            Action::Delete => self.record_delete(&mut tx, &jobs).await?,
+            action => record(&mut tx, &seqs, action.as_str(), self.who).await?,
+        }
+        tx.commit().await?;
+        Ok(removed)
+    }
+
+    async fn record_delete(&mut self, tx: &mut Tx, jobs: &[Locked]) -> Result<()> {
+        let what = match jobs {
+            [] => return Ok(()),
+            [job] if self.changed == 1 => format!("delete {}", job.id),
+            _ => format!("delete {} jobs", self.changed),
+        };
+        match self.record {
+            Some(row) => _ = sql("UPDATE actions SET action = $2 WHERE seq = $1").bind(row).bind(what).run(tx).await?,
+            None => self.record = record_on_all(tx, &what, self.who).await?,
+        }
+        Ok(())
+    }
 }
 
-pub(in crate::store) async fn record(tx: &mut Tx, jobs: &[i64], action: &str, who: &str) -> Result<()> {
-    let insert = each("INSERT INTO actions (job, action, who, at) SELECT chosen, $2, $3, {now} FROM batch", jobs);
-    insert.bind(action).bind(who).run(tx).await.map(drop)
+/// Records an action on each job's page.
+pub async fn record(tx: &mut Tx, jobs: &[i64], action: &str, who: &str) -> Result<()> {
+    let insert =
+        sql("INSERT INTO actions (job, action, who, at) SELECT seq, $2, $3, {now} FROM jobs WHERE seq {in numbers}");
+    insert.list(jobs).bind(action).bind(who).run(tx).await.map(drop)
+}
+
+/// Records an action that belongs to no one job, and returns its row.
+pub async fn record_on_all(on: impl Into<Executor<'_>>, action: &str, who: &str) -> Result<Option<i64>> {
+    sql("INSERT INTO actions (action, who, at) VALUES ($1, $2, {now}) RETURNING seq")
+        .bind(action)
+        .bind(who)
+        .value(on)
+        .await
 }
 
 /// A running job's worker finds out when its next renewal is refused; raising `cancels` makes it renew at once.
-async fn cancel(tx: &mut Tx, jobs: &[i64], running: impl Iterator<Item = (i64, i64)>) -> Result<()> {
-    let ending = |(seq, attempt)| Ending { seq, attempt, outcome: Outcome::Cancelled, error: None, next: Next::Cancel };
-    let endings: Vec<_> = running.map(ending).map(Into::into).collect();
-    if !endings.is_empty() {
-        end_attempts(tx, &endings).await?;
-        sql("UPDATE control SET cancels = cancels + 1").run(&mut *tx).await?;
+async fn cancel(tx: &mut Tx, jobs: &[Locked]) -> Result<()> {
+    let (running, queued): (Vec<_>, Vec<_>) = jobs.iter().partition(|job| job.state == State::Running);
+    end_idle_jobs(tx, &queued.iter().map(|job| job.seq).collect::<Vec<_>>(), State::Cancelled).await?;
+    if !running.is_empty() {
+        let ending = |job: &Locked| Ending::new(job.seq, &job.id, job.attempt, Outcome::Cancelled, Next::Cancel).into();
+        end_attempts(tx, &running.into_iter().map(ending).collect::<Vec<_>>(), "operators").await?;
+        sql("UPDATE control SET cancels = cancels + 1").run(tx).await?;
     }
-    let update = "UPDATE jobs SET state = 'cancelled', finished_at = {now}, send_at = NULL WHERE seq {in}";
-    each(update, jobs).run(tx).await.map(drop)
-}
-
-/// A fresh budget and a new message. The attempts stay, and so does the fence.
-pub(in crate::store) async fn replay(tx: &mut Tx, jobs: &[i64], copies: Fate) -> Result<()> {
-    let update =
-        "UPDATE jobs SET state = 'queued', spent = 0, losses = 0, resends = 0, due_at = {now}, send_at = {now},
-                                  finished_at = NULL, error = NULL, cause = NULL WHERE seq {in}";
-    each(update, jobs).run(&mut *tx).await?;
-    disown_copies(tx, jobs, copies).await
-}
-
-async fn discard(tx: &mut Tx, jobs: &[i64]) -> Result<()> {
-    let update = "UPDATE jobs SET state = 'cancelled', finished_at = {now}, cause = NULL WHERE seq {in}";
-    each(update, jobs).run(&mut *tx).await?;
-    disown_copies(tx, jobs, Fate::Remove).await
-}
-
-async fn disown_copies(tx: &mut Tx, jobs: &[i64], fate: Fate) -> Result<()> {
-    let update = each("UPDATE poison_copies SET fate = $2, tend_at = {now} WHERE job {in} AND fate = 'keep'", jobs);
-    update.bind(fate.as_str()).run(tx).await.map(drop)
+    Ok(())
 }

@@ -1,24 +1,21 @@
 //! Reading jobs: one, or a page of those that match a filter.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::store::{Result, Store, actions::each};
 use crate::{
     Time,
     db::{Sql, sql},
-    job::{Attempt, Job, State},
+    job::{Attempt, Job, Outcome, State, WaitsFor},
+    store::{Result, Store},
 };
 
-/// Finds the running jobs through the index on kind and state.
-pub(in crate::store) const RUNNING: &str =
-    "kind IN (SELECT kind FROM counts WHERE state = 'running') AND state = 'running'";
-
 const JOB: &str =
-    "SELECT seq, id, kind, state, params, progress, created_at, due_at, finished_at, error, cause, result,
-                          owner, attempt, worker, started_at FROM jobs";
+    "SELECT seq, id, kind, queue, state, params, progress, created_at, due_at, finished_at, error, error_data,
+        cause, result, owner, owner_name, group_name, parent, waits_for, attempt, worker, started_at,
+        (SELECT logs.text FROM logs WHERE job = seq AND logs.attempt = jobs.attempt) AS log FROM jobs";
 
 /// Every field that is set must match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +26,9 @@ pub struct Filter {
     pub q: Option<String>,
     pub cause: Option<String>,
     pub owner: Option<String>,
+    pub queue: Option<String>,
+    /// The id of the job whose children they are.
+    pub parent: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -57,6 +57,26 @@ struct Row {
     attempt: i64,
     worker: Option<String>,
     started_at: Option<Time>,
+    queue: String,
+    group_name: String,
+    parent: Option<String>,
+    owner_name: Option<String>,
+    waits_for: Option<WaitsFor>,
+    error_data: Option<String>,
+    /// Of the latest attempt.
+    log: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct EndedAttempt {
+    job: i64,
+    number: i64,
+    worker: String,
+    started_at: Time,
+    finished_at: Time,
+    outcome: Outcome,
+    error: Option<String>,
+    log: Option<String>,
 }
 
 impl Store {
@@ -69,23 +89,23 @@ impl Store {
         let mut seqs = self.seqs(filter, limit + 1, cursor.unwrap_or(i64::MAX)).await?;
         let more = seqs.len() > limit;
         seqs.truncate(limit);
-        let jobs = self.load(each(&format!("{JOB} WHERE seq {{in}} ORDER BY seq DESC"), &seqs)).await?;
+        let jobs = self.load(sql(format!("{JOB} WHERE seq {{in numbers}} ORDER BY seq DESC")).list(&seqs)).await?;
         Ok(Page { jobs, next_cursor: seqs.last().filter(|_| more).map(i64::to_string) })
     }
 
     /// Whether one of `owner`'s jobs reads this file.
     pub async fn owns_input(&self, owner: &str, input: &str) -> Result<bool> {
         let query = sql("SELECT seq FROM jobs WHERE input = $1 AND owner = $2 LIMIT 1").bind(input).bind(owner);
-        Ok(query.first::<(i64,)>(&self.db.reader).await?.is_some())
+        query.exists(&self.db.reader).await
     }
 
-    pub(in crate::store) async fn seqs_of(&self, ids: &[String]) -> Result<Vec<i64>> {
-        let ids = ids.iter().filter(|id| crate::job::is_name(id)).map(|id| (id,));
-        self.numbers(sql("SELECT seq FROM jobs WHERE id IN (SELECT id FROM batch)").batch("id TEXT", ids)).await
+    pub(crate) async fn seqs_of(&self, ids: &[String]) -> Result<Vec<i64>> {
+        let ids = ids.iter().filter(|id| crate::job::is_name(id));
+        sql("SELECT seq FROM jobs WHERE id {in texts}").list(ids).column(&self.db.reader).await
     }
 
     /// All that match `filter` and are in one of `states`, oldest first.
-    pub(in crate::store) async fn seqs_in(&self, filter: &Filter, states: &[State]) -> Result<Vec<i64>> {
+    pub(crate) async fn seqs_in(&self, filter: &Filter, states: &[State]) -> Result<Vec<i64>> {
         let mut seqs = Vec::new();
         for &state in states.iter().filter(|&&state| filter.state.is_none_or(|wanted| wanted == state)) {
             seqs.extend(
@@ -99,48 +119,53 @@ impl Store {
     /// The newest `limit` that match, below `before`.
     async fn seqs(&self, filter: &Filter, limit: usize, before: i64) -> Result<Vec<i64>> {
         // The index is ordered within each pair of kind and state, so a filter on one of them merges the pairs.
-        let mut parts = vec![filter.clone()];
-        if filter.kind.is_some() != filter.state.is_some() && filter.cause.is_none() && filter.owner.is_none() {
-            let pairs = self.counts_by_kind().await?.into_iter().filter(|(kind, state, _)| {
-                filter.kind.as_ref().is_none_or(|wanted| wanted == kind)
-                    && filter.state.is_none_or(|wanted| wanted == *state)
+        let mut parts = HashSet::from([filter.clone()]);
+        let has_own_index = filter.cause.is_some() || filter.owner.is_some() || filter.parent.is_some();
+        if !has_own_index && (filter.kind.is_some() || filter.state.is_some() || filter.queue.is_some()) {
+            let pairs = self.counts().await?.into_iter().filter(|count| {
+                filter.kind.as_ref().is_none_or(|wanted| *wanted == count.kind)
+                    && filter.state.is_none_or(|wanted| wanted == count.state)
+                    && filter.queue.as_ref().is_none_or(|wanted| *wanted == count.queue)
             });
-            parts = pairs
-                .map(|(kind, state, _)| Filter { kind: Some(kind), state: Some(state), ..filter.clone() })
-                .collect();
+            parts = pairs.map(|it| Filter { kind: Some(it.kind), state: Some(it.state), ..filter.clone() }).collect();
         }
+        let pool = if filter.q.is_some() || limit > 1000 { &self.db.searcher } else { &self.db.reader };
         let mut seqs = Vec::new();
         for part in parts {
             let query = part.narrow(sql("SELECT seq FROM jobs WHERE seq < $1").bind(before));
-            seqs.extend(self.numbers(query.push(" ORDER BY seq DESC LIMIT ?", limit)).await?);
+            seqs.extend(query.push(" ORDER BY seq DESC LIMIT ?", limit).column::<i64>(pool).await?);
         }
         seqs.sort_unstable_by(|a, b| b.cmp(a));
         seqs.truncate(limit);
         Ok(seqs)
     }
 
-    pub(in crate::store) async fn numbers(&self, query: Sql) -> Result<Vec<i64>> {
-        Ok(query.all(&self.db.reader).await?.into_iter().map(|(number,)| number).collect())
-    }
-
     async fn load(&self, query: Sql) -> Result<Vec<Job>> {
         let rows: Vec<Row> = query.all(&self.db.reader).await?;
-        let seqs: Vec<i64> = rows.iter().map(|row| row.seq).collect();
-        let ended = "SELECT job, number, worker, started_at, finished_at, outcome, error FROM attempts
-                     WHERE job {in} ORDER BY job, number";
+        let ended =
+            sql("SELECT attempts.job AS job, number, worker, started_at, finished_at, outcome, error, logs.text AS log
+             FROM attempts LEFT JOIN logs ON logs.job = attempts.job AND logs.attempt = number
+             WHERE attempts.job {in numbers} ORDER BY attempts.job, number");
         let mut attempts: HashMap<i64, Vec<Attempt>> = HashMap::new();
-        for (job, number, worker, started_at, finished_at, outcome, error) in
-            each(ended, &seqs).all(&self.db.reader).await?
-        {
-            attempts.entry(job).or_default().push(Attempt { number, worker, started_at, finished_at, outcome, error });
+        for row in ended.list(rows.iter().map(|row| row.seq)).all(&self.db.reader).await? {
+            let EndedAttempt { job, number, worker, started_at, finished_at, outcome, error, log } = row;
+            let (finished_at, outcome, log) = (Some(finished_at), Some(outcome), log.unwrap_or_default());
+            attempts.entry(job).or_default().push(Attempt {
+                number,
+                worker,
+                started_at,
+                finished_at,
+                outcome,
+                error,
+                log,
+            });
         }
-        Ok(rows
-            .into_iter()
-            .map(|row| {
-                let attempts = attempts.remove(&row.seq).unwrap_or_default();
-                row.into_job(attempts)
-            })
-            .collect())
+        let mut jobs = Vec::new();
+        for row in rows {
+            let ended = attempts.remove(&row.seq).unwrap_or_default();
+            jobs.push(row.into_job(ended));
+        }
+        Ok(jobs)
     }
 }
 
@@ -152,6 +177,8 @@ impl Filter {
             ("state", state),
             ("cause", self.cause.as_deref()),
             ("owner", self.owner.as_deref()),
+            ("queue", self.queue.as_deref()),
+            ("parent", self.parent.as_deref()),
         ];
         for (column, value) in equal {
             if let Some(value) = value {
@@ -170,38 +197,46 @@ impl Filter {
 
 impl Row {
     fn into_job(self, mut attempts: Vec<Attempt>) -> Job {
-        let row = self;
-        // The attempts were read after the row, so they may be ahead of it.
-        let running = row.state == State::Running;
-        attempts.retain(|attempt| attempt.number < row.attempt || (attempt.number == row.attempt && !running));
-        if let (true, Some(worker), Some(started_at)) = (running, row.worker, row.started_at) {
+        // An attempt that is running or has succeeded is in the row. The others were read later, and may be ahead of it.
+        let latest_is_in_row = matches!(self.state, State::Running | State::Succeeded);
+        attempts
+            .retain(|attempt| attempt.number < self.attempt || (attempt.number == self.attempt && !latest_is_in_row));
+        if let (true, Some(worker), Some(started_at)) = (latest_is_in_row, self.worker, self.started_at) {
             attempts.push(Attempt {
-                number: row.attempt,
+                number: self.attempt,
                 worker,
                 started_at,
-                finished_at: None,
-                outcome: None,
+                finished_at: self.finished_at,
+                outcome: (self.state == State::Succeeded).then_some(Outcome::Succeeded),
                 error: None,
+                log: self.log.unwrap_or_default(),
             });
         }
+        let parse = |json: String| serde_json::from_str(&json).ok();
         Job {
-            seq: row.seq,
-            id: row.id,
-            kind: row.kind,
-            state: row.state,
-            params: serde_json::from_str(&row.params).unwrap_or_default(),
-            progress: match row.state {
+            seq: self.seq,
+            id: self.id,
+            kind: self.kind,
+            queue: self.queue,
+            state: self.state,
+            params: parse(self.params).unwrap_or_default(),
+            progress: match self.state {
                 State::Queued => 0.0,
                 State::Succeeded => 1.0,
-                _ => row.progress as f64 / 1000.0,
+                _ => self.progress as f64 / 1000.0,
             },
-            created_at: row.created_at,
-            run_at: (row.state == State::Queued).then_some(row.due_at),
-            finished_at: row.finished_at,
-            error: row.error,
-            cause: row.cause,
-            result: row.result.and_then(|json| serde_json::from_str(&json).ok()),
-            owner: row.owner,
+            created_at: self.created_at,
+            run_at: (self.state == State::Queued).then_some(self.due_at),
+            waits_for: self.waits_for,
+            finished_at: self.finished_at,
+            error: self.error,
+            error_data: self.error_data.and_then(parse),
+            cause: self.cause,
+            result: self.result.and_then(parse),
+            owner: self.owner,
+            owner_name: self.owner_name,
+            group: Some(self.group_name).filter(|group| !group.is_empty()),
+            parent: self.parent,
             attempts,
         }
     }

@@ -1,4 +1,4 @@
-//! Claiming a job and renewing its lease.
+//! Claiming a job, and renewing its lease.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -6,185 +6,135 @@ use std::{
     time::Duration,
 };
 
-use crate::store::{Ending, Result, Store, finish};
+use serde::{Deserialize, Serialize};
+
+use super::{finish, logs, outside};
 use crate::{
     Time,
-    batch::Batcher,
-    db::{Db, Tx, sql},
-    digest,
-    job::input_of,
-    message::{self, Message, UNDECODABLE},
+    db::{Batcher, Db, sql},
+    store::{Delivery, Ending, Result, Store, Ticket},
 };
 
 /// After this many lost attempts in a row, a job runs alone in its worker.
-pub(in crate::store) const LOSSES_BEFORE_ALONE: i64 = 2;
+pub const CRASHES_BEFORE_ALONE: i64 = 2;
 
-/// A message, as the job store needs to see it.
-#[derive(Clone, Debug)]
-pub struct Delivery {
-    /// The job that it points to: its own `id`, else the queue's id for it.
-    pub id: String,
-    pub text: String,
-    /// On the queue's clock.
-    pub inserted_at: Time,
-    /// `None` when it cannot be decoded.
-    pub message: Option<Message>,
-    /// Whether the worker has emptied its other slots for this job.
-    pub alone: bool,
-}
-
-impl Delivery {
-    pub fn new(message_id: &str, text: String, inserted_at: Time, default_kind: Option<&str>) -> Self {
-        // XML cannot carry NUL, so Azure's messages hold none, and PostgreSQL could not store one.
-        let text = if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text };
-        let message = message::decode(&text, default_kind).ok();
-        let id = message.as_ref().and_then(|message| message.id.as_deref()).unwrap_or(message_id).to_owned();
-        Self { id, text, inserted_at, message, alone: false }
-    }
-
-    /// Only a message without an id needs its hash to find its job.
-    pub(in crate::store) fn hash(&self) -> Option<String> {
-        self.message.as_ref().is_none_or(|message| message.id.is_none()).then(|| digest(&self.text))
-    }
-}
+/// The outcomes of a stream of short jobs share a commit this often, and leave the database to claims in between.
+const BETWEEN_OUTCOMES: Duration = Duration::from_millis(3);
 
 /// A job that this worker may run.
-#[derive(Clone, Debug, serde::Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Claim {
     pub seq: i64,
     pub id: String,
-    pub kind: String,
-    /// JSON.
-    pub params: String,
-    /// The message as an outside producer sent it.
-    pub text: Option<String>,
     /// This attempt's number, which is also the fence: every later write must show it.
     pub attempt: i64,
-    /// Attempts charged since the job was submitted or replayed, this one included.
-    pub spent: i64,
-    /// How long the job had been due.
-    pub waited_ms: i64,
+    /// Since the job was submitted or replayed, this one included.
+    pub attempts_charged: i64,
+    /// Attempts in a row that were given back.
+    pub interruptions: i64,
+    /// Whether it holds a place within its kind's limits.
+    pub admitted: bool,
+    pub due_at: Time,
+    pub started_at: Time,
+    /// The message as an outside producer sent it.
+    pub text: Option<String>,
 }
 
-#[derive(Clone)]
-pub(in crate::store) struct Terms {
-    pub db: Db,
-    worker: String,
-    lease: Duration,
-}
-
-/// The job store as one worker uses it.
+/// The job store as one worker uses it. Concurrent calls share a statement, and each still reads as if it were alone.
 pub struct Claimant {
-    pub(in crate::store) store: Store,
-    claims: Batcher<Arc<Delivery>, Option<Claim>>,
-    renewals: Batcher<(i64, i64, u32), bool>,
+    pub(super) leases: Leases,
+    claims: Batcher<Ticket, Option<Claim>>,
+    renewals: Batcher<Renewal, bool>,
     endings: Batcher<Arc<Ending>, bool>,
+    pub(super) adoptions: Batcher<Delivery, bool>,
+    pub(super) logs: Batcher<logs::Row, ()>,
+}
+
+/// Who takes leases, and for how long.
+#[derive(Clone)]
+pub(super) struct Leases {
+    pub db: Db,
+    pub worker: String,
+    pub length: Duration,
+}
+
+#[derive(Serialize)]
+struct Renewal {
+    id: String,
+    seq: i64,
+    attempt: i64,
+    progress: u32,
+}
+
+/// An attempt that a write found to still hold its job.
+#[derive(PartialEq, Eq, Hash, Deserialize)]
+pub(super) struct Fence {
+    pub seq: i64,
+    pub attempt: i64,
 }
 
 impl Store {
     pub fn claimant(&self, worker: &str, lease: Duration) -> Claimant {
-        let terms = Terms { db: self.db.clone(), worker: worker.to_owned(), lease };
+        let leases = Leases { db: self.db.clone(), worker: worker.to_owned(), length: lease };
         Claimant {
-            store: self.clone(),
-            claims: Batcher::new(terms.clone(), |terms, batch| Box::pin(terms.claim(batch))),
-            renewals: Batcher::new(terms, |terms, batch| Box::pin(terms.renew(batch))),
-            endings: Batcher::new(self.db.clone(), |db, batch| Box::pin(finish::commit(db, batch))),
+            claims: Batcher::new(leases.clone(), |leases, batch| Box::pin(leases.take(batch, CRASHES_BEFORE_ALONE))),
+            renewals: Batcher::new(leases.clone(), |leases, batch| Box::pin(leases.extend(batch))),
+            endings: Batcher::with_pause(BETWEEN_OUTCOMES, leases.clone(), |leases, batch| {
+                Box::pin(finish::commit(leases, batch))
+            }),
+            adoptions: Batcher::new(self.db.clone(), |db, batch| Box::pin(outside::adopt(db, batch))),
+            logs: Batcher::new(self.db.clone(), |db, batch| Box::pin(logs::write(db, batch))),
+            leases,
         }
     }
 }
 
 impl Claimant {
-    /// Takes the lease, charges an attempt and raises the fence. On `None`, ask [`Self::refusal`] why.
-    pub async fn claim(&self, delivery: Arc<Delivery>) -> Result<Option<Claim>> {
-        self.claims.write(delivery).await
+    /// Takes the lease, charges an attempt and raises the fence. On `None`, [`Store::refusal`] says why.
+    pub async fn claim(&self, ticket: &Ticket) -> Result<Option<Claim>> {
+        self.claims.write(ticket.clone()).await
     }
 
     /// Extends the lease and records progress, in thousandths. False: the job is no longer this attempt's.
     pub async fn renew(&self, claim: &Claim, progress: u32) -> Result<bool> {
-        self.renewals.write((claim.seq, claim.attempt, progress)).await
+        self.renewals.write(Renewal { id: claim.id.clone(), seq: claim.seq, attempt: claim.attempt, progress }).await
     }
 
     /// Records how an attempt ended. False: the job is no longer this attempt's, and nothing was written.
     pub async fn finish(&self, ending: Arc<Ending>) -> Result<bool> {
         self.endings.write(ending).await
     }
-
-    /// Gives a job that was undecodable the kind and params that its text has turned out to hold.
-    pub async fn relabel(&self, claim: &Claim, message: &Message) -> Result<()> {
-        let update = sql("UPDATE jobs SET kind = $1, params = $2 WHERE seq = $3 AND attempt = $4");
-        let update = update.bind(&*message.kind).bind(message.params.to_string()).bind(claim.seq).bind(claim.attempt);
-        update.run(&self.store.db.writer).await.map(drop)
-    }
 }
 
-impl Terms {
-    async fn claim(&self, batch: &[Arc<Delivery>]) -> Result<Vec<Option<Claim>>> {
-        let mut tx = self.db.begin().await?;
-        let batch: Vec<&Delivery> = batch.iter().map(Arc::as_ref).collect();
-        let mut claims = self.take(&mut tx, &batch).await?;
-        let rest: Vec<&Delivery> =
-            batch.iter().copied().filter(|delivery| !claims.contains_key(&delivery.id)).collect();
-        if !rest.is_empty() && adopt(&mut tx, &rest).await? > 0 {
-            claims.extend(self.take(&mut tx, &rest).await?);
-        }
-        tx.commit().await?;
-        // Of two messages for one job, only the first gets the claim.
-        Ok(batch.iter().map(|delivery| claims.remove(&delivery.id)).collect())
-    }
-
-    /// The compare-and-set.
+impl Leases {
+    /// The compare-and-set, for jobs with fewer than `crashes` lost attempts in a row.
     ///
-    /// `state || ''` hides the index of queued jobs from PostgreSQL, which after a burst would scan the whole backlog.
-    async fn take(&self, tx: &mut Tx, batch: &[&Delivery]) -> Result<HashMap<String, Claim>> {
-        let claims: Vec<Claim> = sql(
-            "UPDATE jobs SET state = 'running', attempt = attempt + 1, spent = spent + 1, worker = $2, progress = 0,
-                             started_at = {now}, ready_at = due_at, due_at = {now} + $3, send_at = NULL, resends = 0
-             WHERE id IN (SELECT id FROM batch) AND state || '' = 'queued' AND due_at <= {now}
-               AND (losses < $4 OR id IN (SELECT id FROM batch WHERE alone = 1))
-               AND (SELECT paused FROM control) = 0
-             RETURNING seq, id, kind, params, text, attempt, spent, started_at - ready_at AS waited_ms",
-        )
-        .batch("id TEXT, alone BIGINT", batch.iter().map(|delivery| (&delivery.id, u8::from(delivery.alone))))
-        .bind(&*self.worker)
-        .bind(self.lease)
-        .bind(LOSSES_BEFORE_ALONE)
-        .all(tx)
-        .await?;
-        Ok(claims.into_iter().map(|claim| (claim.id.clone(), claim)).collect())
+    /// `state || ''` hides the index of due jobs from the planner, which after a burst would scan the whole backlog.
+    pub(super) async fn take(&self, tickets: &[Ticket], crashes: i64) -> Result<Vec<Option<Claim>>> {
+        let update = sql("WITH {locked batch: id TEXT, kind TEXT, params TEXT, limited BOOLEAN}
+             UPDATE jobs SET state = 'running', attempt = attempt + 1, attempts_charged = attempts_charged + 1,
+                             worker = $2, started_at = {now}, lease_until = {now} + $3, progress = 0,
+                             send_at = NULL, resends = 0
+             FROM batch
+             WHERE jobs.id = batch.id AND jobs.kind || '' = batch.kind AND jobs.params = batch.params
+               AND state || '' = 'queued' AND due_at <= {now} AND waits_for IS NULL
+               AND (admitted = 1 OR NOT batch.limited) AND consecutive_crashes < $4
+               AND (SELECT paused FROM control) = 0 AND queue NOT IN (SELECT queue FROM paused_queues)
+             RETURNING seq, jobs.id AS id, attempt, attempts_charged, interruptions, admitted, due_at, started_at, text");
+        let update = update.batch(tickets).bind(&*self.worker).bind(self.length).bind(crashes);
+        let claims: Vec<Claim> = update.all(&self.db.unsynced).await?;
+        let mut claims: HashMap<String, Claim> = claims.into_iter().map(|claim| (claim.id.clone(), claim)).collect();
+        // Of two messages for one job, only the first gets the claim.
+        Ok(tickets.iter().map(|ticket| claims.remove(&ticket.id)).collect())
     }
 
-    async fn renew(&self, batch: &[(i64, i64, u32)]) -> Result<Vec<bool>> {
-        let renewed: Vec<(i64, i64)> = sql("UPDATE jobs SET due_at = {now} + $2, progress = batch.done FROM batch
-             WHERE seq = batch.job AND attempt = batch.fence AND state = 'running' RETURNING seq, attempt")
-        .batch("job BIGINT, fence BIGINT, done BIGINT", batch)
-        .bind(self.lease)
-        .all(&self.db.writer)
-        .await?;
-        let renewed: HashSet<_> = renewed.into_iter().collect();
-        Ok(batch.iter().map(|&(seq, attempt, _)| renewed.contains(&(seq, attempt))).collect())
+    async fn extend(&self, renewals: &[Renewal]) -> Result<Vec<bool>> {
+        let update = sql("WITH {locked batch: id TEXT, seq BIGINT, attempt BIGINT, progress BIGINT}
+             UPDATE jobs SET lease_until = {now} + $2, progress = batch.progress FROM batch
+             WHERE jobs.seq = batch.seq AND jobs.attempt = batch.attempt AND state || '' = 'running'
+             RETURNING jobs.seq AS seq, jobs.attempt AS attempt");
+        let renewed: Vec<Fence> = update.batch(renewals).bind(self.length).all(&self.db.unsynced).await?;
+        let renewed: HashSet<Fence> = renewed.into_iter().collect();
+        Ok(renewals.iter().map(|&Renewal { seq, attempt, .. }| renewed.contains(&Fence { seq, attempt })).collect())
     }
-}
-
-/// Gives a row to each outside producer's message, unless its job was deleted or it is back from the poison queue.
-pub(in crate::store) async fn adopt(tx: &mut Tx, deliveries: &[&Delivery]) -> Result<u64> {
-    let rows = deliveries.iter().map(|delivery| {
-        let message = delivery.message.as_ref();
-        let kind = message.map_or(UNDECODABLE, |message| &message.kind);
-        let params = message.map_or_else(|| "{}".into(), |message| message.params.to_string());
-        let input = message.and_then(|message| input_of(&message.params));
-        let traceparent = message.and_then(|message| message.traceparent.as_ref());
-        (&delivery.id, kind, params, input, traceparent, &delivery.text, delivery.hash(), delivery.inserted_at.0)
-    });
-    sql("INSERT INTO jobs (id, kind, params, input, traceparent, text, state, created_at, due_at, sent_at)
-         SELECT id, kind, params, input, traceparent, text, 'queued', {now}, {now}, {now} FROM batch
-         WHERE NOT EXISTS (SELECT 1 FROM tombstones WHERE name = batch.id)
-           AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.hash = batch.hash AND (alias = batch.id
-                           OR state = 'failed' AND COALESCE(poisoned_at, finished_at + 1000) <= batch.inserted_at))
-         ON CONFLICT (id) DO NOTHING")
-    .batch(
-        "id TEXT, kind TEXT, params TEXT, input TEXT, traceparent TEXT, text TEXT, hash TEXT, inserted_at BIGINT",
-        rows,
-    )
-    .run(tx)
-    .await
 }

@@ -1,123 +1,138 @@
-//! Why a message could not claim its job, and what the worker should do with it.
+//! Why a message could not claim its job. Nothing here writes.
 
 use std::time::Duration;
 
-use crate::store::{
-    Claimant, Delivery, Ending, Fate, Next, Result, actions, claim::LOSSES_BEFORE_ALONE, finish::end_attempts,
-};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::claim::CRASHES_BEFORE_ALONE;
 use crate::{
     Time,
-    db::{Tx, sql},
-    job::{Outcome, State},
+    db::sql,
+    digest,
+    job::{State, WaitsFor},
+    message::{self, Message, UNDECODABLE},
+    store::{Delivery, Result, Store, Ticket},
 };
 
-/// How soon to look again at a job that is about to change, or whose queue is paused.
+/// How soon to look again at a job that is about to change.
 const SHORTLY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq)]
 pub enum Refusal {
-    /// The job is finished or deleted: delete the message.
-    Stale,
-    /// The job is leased elsewhere or not yet due: hide the message for this long.
-    Wait(Duration),
-    /// The job with this id can be claimed now: a lapsed lease was recorded as lost, or a move-back as a replay.
-    Retry(String),
-    /// The job with this id keeps losing its worker: claim it again with the other slots empty.
-    Alone(String),
+    /// The job is finished or deleted, or another message will wake it.
+    NotNeeded,
+    /// The job is leased elsewhere, or not yet due, for this long.
+    NotYet(Duration),
+    /// The message should claim this instead: the job has just changed, or goes by another id or spelling.
+    Claimable(Ticket),
+    Paused(Standing),
+    /// Its worker died or froze.
+    LeaseLapsed(Standing),
+    /// It keeps losing its worker, and may only run alone.
+    CrashesWorkers(Standing),
+    /// Another tool took the message from the poison queue back to the work queue.
+    MovedBack(Standing),
+    /// Its kind has limits, and the relay has not admitted it.
+    NotAdmitted(Standing),
 }
 
-#[derive(serde::Deserialize)]
-struct Row {
-    seq: i64,
-    id: String,
+/// A job's row, as far as a refusal depends on it.
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Standing {
+    pub seq: i64,
+    pub id: String,
+    pub kind: String,
+    params: String,
     state: State,
-    attempt: i64,
-    spent: i64,
-    losses: i64,
-    due_in: i64,
+    pub attempt: i64,
+    pub attempts_charged: i64,
+    consecutive_crashes: i64,
+    due_at: Time,
+    lease_until: Option<Time>,
+    waits_for: Option<WaitsFor>,
+    admitted: bool,
     poisoned_at: Option<Time>,
-    paused: i64,
+    paused: bool,
+    /// On the database's clock.
+    pub now: Time,
 }
 
-const ROW: &str = "SELECT seq, id, state, attempt, spent, losses, due_at - {now} AS due_in, poisoned_at,
-                          (SELECT paused FROM control) AS paused FROM jobs";
+impl Standing {
+    pub fn runs_alone(&self) -> bool {
+        self.consecutive_crashes >= CRASHES_BEFORE_ALONE
+    }
+}
 
-impl Claimant {
-    pub async fn refusal(&self, delivery: &Delivery, max_attempts: u32) -> Result<Refusal> {
-        let Some(row) = self.find(delivery).await? else {
-            let deleted = self.store.is_buried(&delivery.id).await?;
-            return Ok(if deleted { Refusal::Stale } else { Refusal::Wait(SHORTLY) });
+impl Store {
+    pub async fn refusal(&self, delivery: &Delivery) -> Result<Refusal> {
+        let Some(job) = self.job_of(delivery).await? else {
+            let tombstone = sql("SELECT content FROM tombstones WHERE name = $1").bind(&*delivery.ticket.id);
+            return Ok(match tombstone.value::<Option<String>>(&self.db.reader).await? {
+                Some(content) if repeats_id(delivery, content.as_deref()) => Refusal::Claimable(own_ticket(delivery)),
+                Some(_) => Refusal::NotNeeded,
+                None => Refusal::NotYet(SHORTLY),
+            });
         };
-        Ok(match row.state {
-            State::Succeeded | State::Cancelled => Refusal::Stale,
-            State::Failed => match row.poisoned_at {
+        if repeats_id(delivery, content(&job.kind, &job.params).as_deref()) {
+            return Ok(Refusal::Claimable(own_ticket(delivery)));
+        }
+        let ticket = self.ticket(&job.id, &job.kind, job.params.clone());
+        let busy_until = job.lease_until.unwrap_or(job.due_at);
+        Ok(match job.state {
+            State::Succeeded | State::Cancelled => Refusal::NotNeeded,
+            State::Failed => match job.poisoned_at {
                 // Until the copy's time is known, a move-back cannot be told from a late duplicate.
-                None => Refusal::Wait(SHORTLY),
-                Some(poisoned_at) if delivery.inserted_at < poisoned_at => Refusal::Stale,
-                Some(_) => self.moved_back(&row, delivery).await?,
+                None => Refusal::NotYet(SHORTLY),
+                Some(poisoned_at) if delivery.inserted_at < poisoned_at => Refusal::NotNeeded,
+                Some(_) => Refusal::MovedBack(job),
             },
-            _ if row.due_in > 0 => Refusal::Wait(Duration::from_millis(row.due_in as u64)),
-            _ if row.paused != 0 => Refusal::Wait(SHORTLY),
-            State::Running => self.lost(&row, delivery, max_attempts).await?,
-            State::Queued if row.losses >= LOSSES_BEFORE_ALONE && !delivery.alone => Refusal::Alone(row.id),
-            State::Queued => Refusal::Retry(row.id),
+            _ if job.waits_for.is_some() => Refusal::NotNeeded,
+            _ if busy_until > job.now => Refusal::NotYet(busy_until.since(job.now)),
+            State::Running => Refusal::LeaseLapsed(job),
+            _ if job.paused => Refusal::Paused(job),
+            _ if ticket.limited && !job.admitted => Refusal::NotAdmitted(job),
+            _ if job.runs_alone() && ticket == delivery.ticket => Refusal::CrashesWorkers(job),
+            State::Queued => Refusal::Claimable(ticket),
         })
     }
 
+    async fn standing(&self, id: &str) -> Result<Option<Standing>> {
+        let query = sql("SELECT seq, id, kind, params, state, attempt, attempts_charged, consecutive_crashes, due_at,
+                    lease_until, waits_for, admitted, poisoned_at, {now} AS now,
+                    (SELECT paused FROM control) = 1 OR queue IN (SELECT queue FROM paused_queues) AS paused
+             FROM jobs WHERE id = $1");
+        query.bind(id).first(&self.db.reader).await
+    }
+
     /// By id; or, for text without an id that has been in the poison queue, by its hash.
-    async fn find(&self, delivery: &Delivery) -> Result<Option<Row>> {
-        let reader = &self.store.db.reader;
-        let by_id = sql(format!("{ROW} WHERE id = $1")).bind(&*delivery.id).first(reader).await?;
+    async fn job_of(&self, delivery: &Delivery) -> Result<Option<Standing>> {
+        let by_id = self.standing(&delivery.ticket.id).await?;
         let (None, Some(hash)) = (&by_id, delivery.hash()) else { return Ok(by_id) };
-        let by_hash = format!(
-            "{ROW} WHERE hash = $1 AND (alias = $2 OR state = 'failed' AND poisoned_at <= $3)
-             ORDER BY CASE WHEN alias = $2 THEN 0 ELSE 1 END, seq LIMIT 1"
-        );
-        sql(by_hash).bind(hash).bind(&*delivery.id).bind(delivery.inserted_at).first(reader).await
-    }
-
-    /// Records that the attempt's worker died. Only a loss while the job ran alone can poison it.
-    async fn lost(&self, row: &Row, delivery: &Delivery, max_attempts: u32) -> Result<Refusal> {
-        let poison = row.losses >= LOSSES_BEFORE_ALONE && row.spent >= i64::from(max_attempts);
-        let (error, next) = if poison {
-            (
-                "The worker died while running this job alone, so the job is the likely cause.",
-                Next::Poison(delivery.text.clone()),
-            )
-        } else {
-            ("The worker died or stopped answering.", Next::RetryAfter(Duration::ZERO))
-        };
-        let mut tx = self.store.db.begin().await?;
-        if !still(&mut tx, row, "state = 'running' AND due_at <= {now}").await? {
-            return Ok(Refusal::Retry(row.id.clone()));
-        }
-        let ending =
-            Ending { seq: row.seq, attempt: row.attempt, outcome: Outcome::Lost, error: Some(error.into()), next };
-        end_attempts(&mut tx, &[ending.into()]).await?;
-        tx.commit().await?;
-        tracing::warn!(job.id = row.id, attempt = row.attempt, poison, "attempt lost");
-        metrics::counter!("reportq_attempts_total", "outcome" => "lost").increment(1);
-        Ok(if poison { Refusal::Stale } else { Refusal::Retry(row.id.clone()) })
-    }
-
-    async fn moved_back(&self, row: &Row, delivery: &Delivery) -> Result<Refusal> {
-        let mut tx = self.store.db.begin().await?;
-        if !still(&mut tx, row, "state = 'failed'").await? {
-            // Another message with the same text may have taken this row, so the search starts afresh.
-            return Ok(Refusal::Retry(delivery.id.clone()));
-        }
-        actions::replay(&mut tx, &[row.seq], Fate::Moved).await?;
-        // The message in hand is the wake-up, and its later deliveries must find this row too.
-        let update = sql("UPDATE jobs SET send_at = NULL, sent_at = {now}, alias = $2 WHERE seq = $1");
-        update.bind(row.seq).bind(&*delivery.id).run(&mut tx).await?;
-        actions::record(&mut tx, &[row.seq], "replay", "a tool that moved its message back").await?;
-        tx.commit().await?;
-        Ok(Refusal::Retry(row.id.clone()))
+        let by_hash =
+            sql("SELECT id FROM jobs WHERE hash = $1 AND (alias = $2 OR state = 'failed' AND poisoned_at <= $3)
+                           ORDER BY CASE WHEN alias = $2 THEN 0 ELSE 1 END, seq LIMIT 1");
+        let by_hash = by_hash.bind(hash).bind(&*delivery.message_id).bind(delivery.inserted_at);
+        let Some(id) = by_hash.value::<String>(&self.db.reader).await? else { return Ok(None) };
+        self.standing(&id).await
     }
 }
 
-/// Locks the row, if it is at the same attempt and `condition` holds.
-async fn still(tx: &mut Tx, row: &Row, condition: &str) -> Result<bool> {
-    let query = sql(format!("SELECT seq FROM jobs WHERE seq = $1 AND attempt = $2 AND {condition} {{for update}}"));
-    Ok(query.bind(row.seq).bind(row.attempt).first::<(i64,)>(tx).await?.is_some())
+/// What a message must hold to be this job's own. `None` for a job whose messages of ours cannot carry its params.
+pub fn content(kind: &str, params: &str) -> Option<String> {
+    let fits = params.len() + 256 < message::MAX_JSON;
+    let params: Value = serde_json::from_str(params).ok().filter(|_| fits)?;
+    Some(digest(json!([kind, params]).to_string()))
+}
+
+/// Whether the message has a job's id and yet another kind or other params than that job, whose `content` is given.
+fn repeats_id(delivery: &Delivery, content: Option<&str>) -> bool {
+    let Some(Message { id: Some(id), kind, params, .. }) = &delivery.message else { return false };
+    let ours = digest(json!([kind, params]).to_string());
+    *id == delivery.ticket.id && kind != UNDECODABLE && content.is_some_and(|theirs| theirs != ours)
+}
+
+/// A message that repeats an id becomes a job of its own, which the worker poisons with the reason.
+fn own_ticket(delivery: &Delivery) -> Ticket {
+    Ticket { id: digest(&delivery.text), limited: false, ..delivery.ticket.clone() }
 }

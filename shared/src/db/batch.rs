@@ -2,10 +2,12 @@
 //!
 //! There is no timer: a lone item is written at once, and whatever arrives meanwhile forms the next batch.
 
+use std::time::Duration;
+
 use futures::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::db::{DbError, Result};
+use super::{DbError, Result};
 
 const MOST: usize = 1024;
 
@@ -18,25 +20,21 @@ pub struct Batcher<I, O>(mpsc::UnboundedSender<(I, Answer<O>)>);
 
 impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
     pub fn new<C: Send + Sync + 'static>(context: C, write: Write<C, I, O>) -> Self {
+        Self::with_pause(Duration::ZERO, context, write)
+    }
+
+    /// Rests for `pause` after each write, so that a steady stream makes fewer, fuller batches.
+    pub fn with_pause<C: Send + Sync + 'static>(pause: Duration, context: C, write: Write<C, I, O>) -> Self {
         let (sender, mut waiting) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            while let Some(first) = waiting.recv().await {
-                // Tasks that are ready to run get to join in, for as long as more of them do.
-                let mut joined = None;
-                while joined.replace(waiting.len()) != Some(waiting.len()) && waiting.len() < MOST {
-                    tokio::task::yield_now().await;
+            while let Some(batch) = gather(&mut waiting).await {
+                let is_full = batch.len() == MOST;
+                let (items, answers): (Vec<I>, Vec<Answer<O>>) = batch.into_iter().unzip();
+                for (answer, output) in answers.into_iter().zip(write_all(&context, write, &items).await) {
+                    _ = answer.send(output);
                 }
-                let rest = std::iter::from_fn(|| waiting.try_recv().ok());
-                let (items, answers): (Vec<I>, Vec<Answer<O>>) = std::iter::once(first).chain(rest).take(MOST).unzip();
-                match write(&context, &items).await {
-                    Ok(outputs) => answers.into_iter().zip(outputs).for_each(|(to, output)| _ = to.send(Ok(output))),
-                    // One bad row must not fail its batch.
-                    Err(DbError::Rejected(_)) if items.len() > 1 => {
-                        for (item, to) in items.chunks(1).zip(answers) {
-                            _ = to.send(write(&context, item).await.map(|mut outputs| outputs.remove(0)));
-                        }
-                    }
-                    Err(error) => answers.into_iter().for_each(|to| _ = to.send(Err(error.clone()))),
+                if !pause.is_zero() && !is_full {
+                    tokio::time::sleep(pause).await;
                 }
             }
         });
@@ -48,6 +46,35 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
         let (answer, answered) = oneshot::channel();
         _ = self.0.send((item, answer));
         answered.await.unwrap_or_else(|_| Err(DbError::Unavailable("the process is stopping".into())))
+    }
+}
+
+/// Waits for one item. Tasks that are ready to run then get to join in, for as long as more of them do.
+async fn gather<T>(waiting: &mut mpsc::UnboundedReceiver<T>) -> Option<Vec<T>> {
+    let mut batch = vec![waiting.recv().await?];
+    loop {
+        tokio::task::yield_now().await;
+        let before = batch.len();
+        batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(MOST - before));
+        if batch.len() == before {
+            return Some(batch);
+        }
+    }
+}
+
+async fn write_all<C, I, O>(context: &C, write: Write<C, I, O>, items: &[I]) -> Vec<Result<O>> {
+    match write(context, items).await {
+        Ok(outputs) => outputs.into_iter().map(Ok).collect(),
+        // One bad row must not fail its batch, and rows that are written one by one cannot deadlock.
+        Err(error @ (DbError::Rejected(_) | DbError::Conflict(_))) if items.len() > 1 => {
+            tracing::warn!("a batch is written row by row: {error}");
+            let mut outputs = Vec::new();
+            for item in items.chunks(1) {
+                outputs.push(write(context, item).await.map(|mut output| output.remove(0)));
+            }
+            outputs
+        }
+        Err(error) => items.iter().map(|_| Err(error.clone())).collect(),
     }
 }
 

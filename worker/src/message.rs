@@ -1,28 +1,24 @@
 //! A message in hand. The one place that knows its newest receipt.
 
-use std::{
-    pin::{Pin, pin},
-    time::Duration,
-};
+use std::{pin::Pin, time::Duration};
 
-use reportq_shared::queue::{QueueError, Receipt};
-use tokio::{
-    sync::OwnedSemaphorePermit,
-    time::{Instant, sleep_until, timeout},
-};
+use reportq_shared::queue::{Queue, QueueError, Receipt};
+use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::Worker;
-
-pub struct Held<'a> {
-    worker: &'a Worker,
+pub struct InHand<'a> {
+    queue: &'a dyn Queue,
     receipt: Receipt,
+    lease: Duration,
     renew_at: Instant,
-    slots: Option<OwnedSemaphorePermit>,
 }
 
-impl<'a> Held<'a> {
-    pub fn new(worker: &'a Worker, receipt: Receipt, slot: OwnedSemaphorePermit) -> Self {
-        Self { worker, receipt, renew_at: Instant::now() + worker.jobs.lease / 3, slots: Some(slot) }
+impl<'a> InHand<'a> {
+    pub fn new(queue: &'a dyn Queue, receipt: Receipt, lease: Duration) -> Self {
+        Self { queue, receipt, lease, renew_at: Instant::now() + lease / 3 }
+    }
+
+    pub fn is_on_azure(&self) -> bool {
+        self.queue.backend().on_azure
     }
 
     /// Keeps the message hidden until `work` is done.
@@ -48,34 +44,25 @@ impl<'a> Held<'a> {
     }
 
     async fn renew(&mut self) {
-        let lease = self.worker.jobs.lease;
+        let lease = self.lease;
         self.renew_at = Instant::now() + lease / 3;
-        match timeout(lease / 2, self.worker.services.queue.hide(&self.receipt, lease)).await {
+        match timeout(lease / 2, self.queue.hide(&self.receipt, lease)).await {
             Ok(Ok(receipt)) => self.receipt = receipt,
             Ok(Err(error)) => note("renew", &error),
             Err(_) => note("renew", &QueueError::Unavailable("no answer in time".into())),
         }
     }
 
-    /// Waits until this is the only job in the worker, or until the worker stops.
-    pub async fn take_every_slot(&mut self) {
-        let worker = self.worker;
-        // Two that each kept a slot would wait for each other for ever.
-        self.slots = None;
-        let every_slot = worker.stop.run_until_cancelled(worker.take_slots(worker.settings.slots()));
-        self.slots = self.hidden_during(pin!(every_slot)).await;
-    }
-
     /// Lets the message come back after `delay`. If this fails, it comes back when its lease ends.
     pub async fn hide(self, delay: Duration) {
-        if let Err(error) = self.worker.services.queue.hide(&self.receipt, delay).await {
+        if let Err(error) = self.queue.hide(&self.receipt, delay).await {
             note("put back", &error);
         }
     }
 
     /// If this fails, the message comes back, finds its job finished, and is deleted then.
     pub async fn delete(self) {
-        if let Err(error) = self.worker.services.queue.delete(&self.receipt).await {
+        if let Err(error) = self.queue.delete(&self.receipt).await {
             note("delete", &error);
         }
     }
