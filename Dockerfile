@@ -4,7 +4,7 @@ COPY . .
 # The mounts keep downloaded and compiled dependencies from one build to the next.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --release --locked --package reportq \
+    cargo build --release --locked --package reportq --bin reportq \
     && cp target/release/reportq .
 
 FROM debian:bookworm-slim

@@ -1,10 +1,9 @@
-# Keeps job status in PostgreSQL, so that web and workers share no disk. See docs/deploy.md.
+# Keeps job status in PostgreSQL. See docs/deploy.md.
 
 x-reportq: &reportq
   environment:
     REPORTQ_DATABASE_URL: postgres://reportq:${POSTGRES_PASSWORD:?set it to a long random word}@postgres:5432/postgres
     REPORTQ_TOKEN: ${REPORTQ_TOKEN:?set it to a long random word}
-  volumes: !reset []
   depends_on:
     postgres: { condition: service_healthy }
 

@@ -7,6 +7,9 @@ x-environment: &environment
     AccountKey=Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw==;\
     BlobEndpoint=http://azurite:10000/devstoreaccount1;\
     QueueEndpoint=http://azurite:10001/devstoreaccount1"
+  # Azurite saves only every 5 s. A message that a hard stop loses is sent again, but a file would be gone.
+  REPORTQ_FILES: /data/files
+  REPORTQ_CONFIG: /etc/reportq.toml
   REPORTQ_METRICS_LISTEN: 0.0.0.0:9090
 
 x-checks: &checks
@@ -19,8 +22,11 @@ x-reportq: &reportq
   restart: unless-stopped
   # A worker lets its jobs finish for 20 s, and may take 5 s more to give the rest back.
   stop_grace_period: 30s
-  # SQLite and the operator's token.
+  # Uploads, reports, SQLite and the operator's token.
   volumes: [data:/data]
+  # Your own settings, and your own configuration file if they name one.
+  env_file: [{ path: .env, required: false }]
+  configs: [{ source: reportq, target: /etc/reportq.toml }]
   depends_on:
     azurite: { condition: service_healthy }
 
@@ -58,6 +64,10 @@ services:
     healthcheck:
       <<: *checks
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9090/healthz"]
+
+configs:
+  reportq:
+    file: ${REPORTQ_CONFIG:-./deploy/reportq.toml}
 
 volumes:
   azurite:
