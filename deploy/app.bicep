@@ -16,11 +16,24 @@ param settings object
 @secure()
 param secrets object
 
+@description('The text of the configuration file, or nothing.')
+param config string
+
+@description('Seconds for which a stopping worker lets its jobs finish.')
+param stopGrace int
+
+// A changed secret makes no revision by itself, and running replicas would keep the old one. So every deployment does.
+param revision string = utcNow('yyyyMMddHHmmss')
+
 resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' existing = {
   name: '${name}-${role}'
 }
 
 func secretName(variable string) string => toLower(replace(variable, '_', '-'))
+
+// A secret is the only way to give a container a file.
+var configSecrets = empty(config) ? [] : [{ name: 'config-file', value: config }]
+var configFile = { secretRef: 'config-file', path: 'reportq.toml' }
 
 // The first stable API version whose scale rules take an identity is newer than the types in Bicep 0.29.
 #disable-next-line BCP081
@@ -35,21 +48,31 @@ resource app 'Microsoft.App/containerApps@2025-01-01' = {
       activeRevisionsMode: 'Single'
       ingress: role == 'web' ? { external: true, targetPort: 8080, allowInsecure: false } : null
       registries: privateImage ? [{ server: split(image, '/')[0], identity: identity.id }] : []
-      secrets: [for secret in items(secrets): { name: secretName(secret.key), value: secret.value }]
+      secrets: concat(
+        configSecrets,
+        map(items(secrets), secret => { name: secretName(secret.key), value: secret.value })
+      )
     }
     template: {
-      // A worker lets its jobs finish for 20 s, and may take 5 s more to give the rest back.
-      terminationGracePeriodSeconds: 30
+      revisionSuffix: 'r${revision}'
+      // After the grace, a worker may take 5 s more to give its jobs back.
+      terminationGracePeriodSeconds: stopGrace + 10
       scale: scale
+      volumes: empty(config) ? [] : [{ name: 'config', storageType: 'Secret', secrets: [configFile] }]
       containers: [
         {
           name: role
           image: image
           args: [role]
           resources: resources
+          volumeMounts: empty(config) ? [] : [{ volumeName: 'config', mountPath: '/etc/reportq' }]
           env: concat(
-            [{ name: 'AzureWebJobsStorage__clientId', value: identity.properties.clientId }],
-            map(items(settings), setting => { name: setting.key, value: setting.value }),
+            [
+              { name: 'AzureWebJobsStorage__clientId', value: identity.properties.clientId }
+              { name: 'REPORTQ_STOP_GRACE', value: '${stopGrace}s' }
+            ],
+            empty(config) ? [] : [{ name: 'REPORTQ_CONFIG', value: '/etc/reportq/${configFile.path}' }],
+            map(items(settings), setting => { name: setting.key, value: string(setting.value) }),
             map(items(secrets), secret => { name: secret.key, secretRef: secretName(secret.key) })
           )
           // Not /readyz: with the queue down, web still accepts jobs and must stay reachable.

@@ -4,11 +4,18 @@ param name string
 param location string
 param size string
 @secure()
+@minLength(16)
 param password string
 
 var subnets = [
-  { name: 'apps', range: '10.0.0.0/23', service: 'Microsoft.App/environments' }
-  { name: 'database', range: '10.0.2.0/28', service: 'Microsoft.DBforPostgreSQL/flexibleServers' }
+  { name: 'apps', range: '10.0.0.0/23', service: 'Microsoft.App/environments', endpoints: [] }
+  {
+    name: 'database'
+    range: '10.0.2.0/28'
+    service: 'Microsoft.DBforPostgreSQL/flexibleServers'
+    // The server archives its log through this. Azure adds it once, and a deployment that left it out would remove it.
+    endpoints: [{ service: 'Microsoft.Storage' }]
+  }
 ]
 
 resource network 'Microsoft.Network/virtualNetworks@2023-11-01' = {
@@ -22,6 +29,7 @@ resource network 'Microsoft.Network/virtualNetworks@2023-11-01' = {
         properties: {
           addressPrefix: subnet.range
           delegations: [{ name: subnet.name, properties: { serviceName: subnet.service } }]
+          serviceEndpoints: subnet.endpoints
         }
       }
     ]

@@ -1,9 +1,16 @@
-// The two queues and the container, and who may do what to each. No role covers the whole account.
+// The queues and the container, and who may do what to each. No role covers the whole account.
 
 param accountName string
-param queueName string
+
+@description('Each gets a poison queue beside it.')
+param workQueues string[]
+
 param webPrincipal string
 param workerPrincipal string
+param producerPrincipals string[]
+
+@description('The work queues that producers may send to.')
+param producerQueues string[]
 
 var queueReader = '19e7f393-937e-4f77-808e-94535e297925'
 var queueSender = 'c6a89b2d-59bc-44d0-9896-0f6e12d7b80a'
@@ -11,20 +18,30 @@ var queueSender = 'c6a89b2d-59bc-44d0-9896-0f6e12d7b80a'
 var queueContributor = '974c5e8b-45b9-4653-ba55-5f855dd0fb88'
 var blobContributor = 'ba92f5b4-2d11-453d-a403-e96b0029c9fe'
 
-var queueGrants = [
-  { queue: 0, principal: webPrincipal, role: queueSender }
-  { queue: 0, principal: webPrincipal, role: queueReader }
-  { queue: 0, principal: workerPrincipal, role: queueContributor }
-  { queue: 1, principal: webPrincipal, role: queueContributor }
-  { queue: 1, principal: workerPrincipal, role: queueContributor }
-]
+var queueNames = flatten(map(workQueues, queue => [queue, '${queue}-poison']))
+
+var ownGrants = flatten(map(
+  workQueues,
+  queue => [
+    { queue: queue, principal: webPrincipal, role: queueSender }
+    { queue: queue, principal: webPrincipal, role: queueReader }
+    { queue: queue, principal: workerPrincipal, role: queueContributor }
+    { queue: '${queue}-poison', principal: webPrincipal, role: queueContributor }
+    { queue: '${queue}-poison', principal: workerPrincipal, role: queueContributor }
+  ]
+))
+
+var producerGrants = flatten(map(
+  producerQueues,
+  queue => map(producerPrincipals, principal => { queue: queue, principal: principal, role: queueSender })
+))
 
 resource account 'Microsoft.Storage/storageAccounts@2023-01-01' existing = {
   name: accountName
 }
 
 resource queues 'Microsoft.Storage/storageAccounts/queueServices/queues@2023-01-01' = [
-  for name in [queueName, '${queueName}-poison']: { name: '${accountName}/default/${name}' }
+  for name in queueNames: { name: '${accountName}/default/${name}' }
 ]
 
 resource container 'Microsoft.Storage/storageAccounts/blobServices/containers@2023-01-01' = {
@@ -32,9 +49,9 @@ resource container 'Microsoft.Storage/storageAccounts/blobServices/containers@20
 }
 
 resource queueRoles 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
-  for grant in queueGrants: {
-    scope: queues[grant.queue]
-    name: guid(queues[grant.queue].id, grant.principal, grant.role)
+  for grant in concat(ownGrants, producerGrants): {
+    scope: queues[indexOf(queueNames, grant.queue)]
+    name: guid(queues[indexOf(queueNames, grant.queue)].id, grant.principal, grant.role)
     properties: {
       principalId: grant.principal
       principalType: 'ServicePrincipal'

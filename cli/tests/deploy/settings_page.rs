@@ -26,7 +26,9 @@ fn write_the_page() {
 #[test]
 fn deployments_name_only_real_settings() {
     let (settings, variable) = (Settings::command(), regex::Regex::new(r"REPORTQ_[A-Z_]+").unwrap());
-    for file in ["Dockerfile", "docker-compose.yml", "docker-compose.postgres.yml", "deploy/main.bicep"] {
+    for file in
+        ["Dockerfile", "docker-compose.yml", "docker-compose.postgres.yml", "deploy/main.bicep", "deploy/app.bicep"]
+    {
         for name in variable.find_iter(&read(file)).map(|name| name.as_str()) {
             assert!(settings.get_arguments().any(|setting| setting.get_env() == Some(name.as_ref())), "{file}: {name}");
         }
