@@ -7,6 +7,8 @@ mod doctor;
 #[cfg(target_os = "linux")]
 mod entra;
 mod files;
+#[cfg(unix)]
+mod pgbouncer;
 mod postgres;
 mod sas;
 mod scaling;

@@ -38,7 +38,9 @@ impl Db {
     }
 
     pub async fn postgres(url: &str, schema: &[&str]) -> Result<Self> {
-        let db = Self::new(&Target::Postgres(postgres::options(url)?), 3);
+        let options = postgres::options(url)?;
+        postgres::require_own_sessions(&options).await?;
+        let db = Self::new(&Target::Postgres(options), 3);
         db.migrated(reportq_migrations::OWN_SCHEMA, schema).await
     }
 

@@ -1,5 +1,7 @@
 //! A connection to PostgreSQL.
 
+use std::collections::HashSet;
+
 use futures::TryStreamExt;
 use sqlx::{
     AssertSqlSafe, Column, ConnectOptions, Either, Executor, PgConnection, Row, TypeInfo,
@@ -32,6 +34,24 @@ pub const IDENTITY: &str =
 
 pub fn options(url: &str) -> Result<PgConnectOptions> {
     Ok(url.parse::<PgConnectOptions>().map_err(classify)?.disable_statement_logging().extra_float_digits(None))
+}
+
+/// Fails behind a pooler that shares the server's sessions among its clients. There our settings would be lost to us
+/// and left for others, and prepared statements would collide.
+///
+/// Such a pooler does not announce itself, but it lends one session to two clients, or two sessions to one.
+pub async fn require_own_sessions(options: &PgConnectOptions) -> Result<()> {
+    let mut clients = [bounded(options.connect()).await?, bounded(options.connect()).await?];
+    let mut seen = HashSet::new();
+    for client in [0, 1, 1, 0, 0, 1, 1, 0] {
+        let session = bounded(clients[client].fetch_one(sqlx::raw_sql("SELECT pg_backend_pid()"))).await?;
+        seen.insert((client, session.try_get::<i32, _>(0).map_err(classify)?));
+    }
+    for client in clients {
+        _ = bounded(sqlx::Connection::close(client)).await;
+    }
+    let sessions: HashSet<i32> = seen.iter().map(|(_, session)| *session).collect();
+    if seen.len() == 2 && sessions.len() == 2 { Ok(()) } else { Err(DbError::SharedSessions) }
 }
 
 pub struct Connection(PgConnection);
