@@ -8,6 +8,7 @@ use std::{
 use reportq_shared::{
     Time,
     queue::QueuePair,
+    runtime::telemetry::prometheus,
     store::{self, Claim, Control, Delivery, Ending, Heartbeat, Next, Starts},
 };
 use tokio::time::{sleep, timeout};
@@ -138,16 +139,16 @@ impl Worker {
         Ok(self.services.files.check().await?)
     }
 
-    pub(crate) fn note_started(&self, claim: &Claim, _delivery: &Delivery) {
+    pub(crate) fn note_started(&self, claim: &Claim, delivery: &Delivery) {
         let waited = claim.started_at.since(claim.due_at);
         tracing::debug!(waited_ms = waited.as_millis(), "started");
-        metrics::histogram!("reportq_waiting_seconds").record(waited);
+        prometheus::attempt_started(&self.services.config, delivery, waited);
         let starts = &mut self.vitals.readings().starts;
         starts.count += 1;
         starts.waited_ms += waited.as_millis() as i64;
     }
 
-    pub(crate) fn note_ended(&self, ending: &Ending, _delivery: &Delivery) {
+    pub(crate) fn note_ended(&self, ending: &Ending, delivery: &Delivery) {
         let (outcome, error) = (ending.outcome.as_str(), ending.error.as_deref());
         match ending.next {
             Next::RetryAfter(delay) | Next::RetryWithinLimits(delay) if error.is_some() => {
@@ -159,9 +160,6 @@ impl Worker {
             Next::Poison(_) => tracing::warn!(outcome, error, "poisoned"),
             Next::Succeed(_) | Next::Cancel => tracing::info!(outcome, "finished"),
         }
-        metrics::counter!("reportq_attempts_total", "outcome" => outcome).increment(1);
-        if let Some(length) = ending.ran {
-            metrics::histogram!("reportq_running_seconds").record(length);
-        }
+        prometheus::attempt_ended(&self.services.config, delivery, ending);
     }
 }

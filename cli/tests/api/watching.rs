@@ -66,17 +66,17 @@ async fn web_and_worker_serve_metrics_on_their_own_address() {
     };
     app.probe(json!({ "fail_attempts": 1 })).await;
     shows(&app, of_web, "reportq_jobs{state=\"queued\"} 1\n").await;
-    shows(&app, of_web, "\nreportq_oldest_due_seconds ").await;
+    shows(&app, of_web, "\nreportq_oldest_due_seconds{queue=\"default\"} ").await;
     shows(&app, of_web, "reportq_queue_requests_total{operation=\"put\",result=\"ok\"} 1\n").await;
     expect(app.request(Method::GET, "/metrics"), 404).await;
 
     let _worker = app.set("REPORTQ_METRICS_LISTEN", format!("127.0.0.1:{of_worker}")).worker();
     for line in [
         "reportq_jobs{state=\"succeeded\"} 1\n",
-        "reportq_attempts_total{outcome=\"failed\"} 1\n",
-        "reportq_attempts_total{outcome=\"succeeded\"} 1\n",
-        "reportq_waiting_seconds_count 2\n",
-        "reportq_running_seconds_bucket{le=\"+Inf\"} 2\n",
+        "reportq_attempts_total{kind=\"probe\",queue=\"default\",outcome=\"failed\"} 1\n",
+        "reportq_attempts_total{kind=\"probe\",queue=\"default\",outcome=\"succeeded\"} 1\n",
+        "reportq_waiting_seconds_count{kind=\"probe\",queue=\"default\"} 2\n",
+        "reportq_running_seconds_bucket{kind=\"probe\",queue=\"default\",le=\"+Inf\"} 2\n",
     ] {
         shows(&app, of_worker, line).await;
     }

@@ -1,5 +1,6 @@
 //! What an adopter relies on: the first command, the compose demo, the tutorial, the settings page and stored data.
 
+mod alerts;
 mod compose;
 mod report;
 mod settings_page;

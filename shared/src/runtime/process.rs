@@ -35,7 +35,7 @@ where
             let metrics = prometheus::listen(settings.watching.metrics_listen).await?;
             let services = Services::open(&settings, kinds).await?;
             if let Some(metrics) = metrics {
-                tokio::spawn(metrics.serve(services.store.clone()));
+                tokio::spawn(metrics.serve(services.clone()));
             }
             tokio::spawn(process(settings, services, stop)).await?
         });
