@@ -66,7 +66,7 @@ pub fn run(mut app: ReportQ) -> ExitCode {
         Command::Up(settings) => exit(up::run(&settings)),
         Command::Web(settings) => app.web(settings),
         Command::Worker(settings) => app.worker(settings),
-        Command::Doctor(args) => exit(doctor::run(&args)),
+        Command::Doctor(args) => doctor::run(&args, &app.kinds),
         Command::CopyFiles(args) => exit(copy_files::run(args)),
         Command::Jobs(with) => client::run(with, client::jobs::run),
         Command::Poison(with) => client::run(with, client::poison::run),

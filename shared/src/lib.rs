@@ -1,14 +1,13 @@
 //! What web and worker share: the job and its message, and the three services that they meet in.
 
-mod azure;
+pub mod azure;
 pub mod config;
 mod db;
-pub mod doctor;
 pub mod maintenance;
 pub mod queue;
 pub mod redact;
 pub mod runtime;
-mod services;
+pub mod services;
 pub mod sharing;
 pub mod store;
 

@@ -35,7 +35,7 @@ impl Services {
         let (storage, config) = (&settings.storage, Arc::new(Config::load(settings, kinds)?));
         let account = Account::new(storage)?;
         let store = open_store(storage, config.clone()).await?;
-        account.reach().await?;
+        account.reach(&config).await?;
         Homes::of(storage, &account)?.join(&store).await?;
         let queues = open_queues(storage, &account, &config).await?;
         let name = store.fact_or("name", &new_id()[20..]).await?;
@@ -91,7 +91,7 @@ impl Services {
     }
 }
 
-pub(crate) async fn open_store(storage: &Storage, config: Arc<Config>) -> Result<Store> {
+pub async fn open_store(storage: &Storage, config: Arc<Config>) -> Result<Store> {
     match storage.database_url()? {
         Some(url) => Store::open(url, config).await.context("cannot open REPORTQ_DATABASE_URL"),
         None => {
@@ -101,14 +101,14 @@ pub(crate) async fn open_store(storage: &Storage, config: Arc<Config>) -> Result
     }
 }
 
-pub(crate) async fn open_queues(storage: &Storage, account: &Account, config: &Config) -> Result<Queues> {
+pub async fn open_queues(storage: &Storage, account: &Account, config: &Config) -> Result<Queues> {
     let mut pairs = Vec::new();
     let failed = "cannot open the queue in REPORTQ_DATA_DIR";
     let mut file = None;
     for (name, queue) in &config.queues {
         let names = [queue.storage_name.clone(), poison_name(&queue.storage_name)];
-        let [work, poison]: [Arc<dyn Queue>; 2] = if let Some([azure, _]) = &account.queues {
-            [Arc::new(azure.sibling(&names[0])?), Arc::new(azure.sibling(&names[1])?)]
+        let [work, poison]: [Arc<dyn Queue>; 2] = if let Some(service) = &account.queues {
+            service.pair(&queue.storage_name)?.map(|queue| Arc::new(queue) as _)
         } else {
             let file = match &mut file {
                 Some(file) => file,
@@ -125,7 +125,7 @@ pub(crate) async fn open_queues(storage: &Storage, account: &Account, config: &C
     Ok(Queues { default, named: pairs.into() })
 }
 
-pub(crate) fn open_files(storage: &Storage, account: &Account, database: &str) -> Result<Files> {
+pub fn open_files(storage: &Storage, account: &Account, database: &str) -> Result<Files> {
     let place = match account.container.clone() {
         Some(container) => Place::Container(Arc::new(container)),
         None => Place::Folder(storage.files_folder()?),

@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use clap::value_parser;
-use reportq_shared::{Services, queue::QueuePair, runtime::settings::duration};
+use reportq_shared::{Services, config::Config, queue::QueuePair, runtime::settings::duration};
 
 use crate::{Worker, decide::Terms, receive::Consumer};
 
@@ -35,21 +35,25 @@ impl Settings {
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2) as u32))
     }
 
-    /// One for each queue that this worker serves. A queue goes by its own name or by that in the storage account.
-    pub(crate) fn consumers(&self, services: &Services) -> Result<Vec<Arc<Consumer>>> {
-        let wanted: Vec<&str> = self.queues.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-        let is_called = |queue: &QueuePair, name: &str| name == queue.name || name == queue.work.name();
-        for name in &wanted {
-            let known: Vec<&str> = services.queues.iter().map(|queue| queue.name.as_str()).collect();
-            let exists = services.queues.iter().any(|queue| is_called(queue, name));
-            ensure!(exists, "REPORTQ_QUEUES names \"{name}\", and the queues are: {}", known.join(", "));
+    /// The queues that this worker serves. One may be asked for by its own name or by that in the storage account.
+    pub fn served_queues(&self, config: &Config) -> Result<Vec<String>> {
+        let all: Vec<String> = config.queues.keys().cloned().collect();
+        let mut served = Vec::new();
+        for wanted in self.queues.iter().map(|name| name.trim()).filter(|name| !name.is_empty()) {
+            let found = config.queues.iter().find(|(name, queue)| wanted == *name || wanted == queue.storage_name);
+            let unknown = || format!("REPORTQ_QUEUES names \"{wanted}\", and the queues are: {}", all.join(", "));
+            served.push(found.with_context(unknown)?.0.clone());
         }
-        let served = |queue: &&QueuePair| wanted.is_empty() || wanted.iter().any(|name| is_called(queue, name));
+        Ok(if served.is_empty() { all } else { served })
+    }
+
+    pub(crate) fn consumers(&self, services: &Services) -> Result<Vec<Arc<Consumer>>> {
+        let served = self.served_queues(&services.config)?;
         let consumer = |queue: &QueuePair| {
             let slots = services.config.queues[&queue.name].slots.unwrap_or(self.slots());
             Arc::new(Consumer::new(queue.clone(), slots))
         };
-        Ok(services.queues.iter().filter(served).map(consumer).collect())
+        Ok(services.queues.iter().filter(|queue| served.contains(&queue.name)).map(consumer).collect())
     }
 }
 

@@ -2,12 +2,12 @@
 
 use reportq_testkit::{App, Azurite, Stack};
 
-use crate::support::{STORAGE, canned, refused, run};
+use crate::support::{STORAGE, canned, refused, run, sas, use_sas};
 
 #[tokio::test]
 async fn the_defaults_are_healthy() {
     let (healthy, said) = run(&App::embedded().await, &["doctor"]).await;
-    assert!(healthy && said.lines().count() == 3 && said.lines().all(|line| line.starts_with("ok")), "{said}");
+    assert!(healthy && said.lines().count() == 4 && said.lines().all(|line| line.starts_with("ok")), "{said}");
 }
 
 #[tokio::test]
@@ -68,4 +68,29 @@ async fn a_request_that_is_merely_not_understood_proves_no_permission() {
     let app = before_a_server_that_says(400, &[("x-ms-error-code", "InvalidAuthenticationInfo")], "").await;
     let (healthy, said) = run(&app, &["doctor", "--role=worker"]).await;
     assert!(!healthy && said.contains("FAIL  queue     cannot receive messages"), "{said}");
+}
+
+#[tokio::test]
+async fn every_named_queue_is_tried_and_a_missing_one_stops_the_start() {
+    let Some(mut app) = App::new(Stack::Azurite).await else { return };
+    let Some(may_not_create) = sas("bq", "sco", "rdlaup", [-1, 1]) else { return };
+    app.set("REPORTQ_FILES", app.home.path().join("files").display());
+    let (healthy, said) = run(app.configure("[queues.mail]"), &["doctor"]).await;
+    assert!(healthy && said.contains("/reports-mail with") && said.contains("/reports-mail-poison with"), "{said}");
+    let queues = app.services().await.queues.default.work.neighbours().await.unwrap();
+    assert_eq!(queues.len(), 4, "a queue on demand was created: {queues:?}");
+    let (healthy, said) = run(&app, &["doctor", "--role=worker", "--queues=mail"]).await;
+    assert!(healthy && said.contains("/reports-mail with") && !said.contains("/reports with"), "{said}");
+
+    use_sas(&mut app, &may_not_create);
+    refused(app.configure("[queues.mail]\n[queues.old]\nname = 'orders'"), &["/orders does not exist"]).await;
+}
+
+#[tokio::test]
+async fn a_mistake_in_the_configuration_is_named_and_the_rest_is_still_tried() {
+    let mut app = App::embedded().await;
+    let (healthy, said) = run(app.configure("[kinds.probe]\ntrys = 3"), &["doctor"]).await;
+    assert!(!healthy && said.contains("line 2: unknown field `trys`") && said.contains("ok    files"), "{said}");
+    let (healthy, said) = run(app.configure(""), &["doctor", "--queues=mial"]).await;
+    assert!(!healthy && said.contains("REPORTQ_QUEUES names \"mial\""), "{said}");
 }

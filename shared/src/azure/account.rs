@@ -2,15 +2,18 @@
 //!
 //! No error here repeats a value, since any part of one may be a secret.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::future::join_all;
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{AzureQueue, Cause, Container, credential::Credential, entra::Entra, link::Link};
-use crate::runtime::settings::{Identity, Storage};
+use super::{Cause, Container, QueueService, credential::Credential, entra::Entra, link::Link};
+use crate::{
+    config::Config,
+    runtime::settings::{Identity, Storage},
+};
 
 /// The emulator's published account.
 const EMULATOR: &str = "devstoreaccount1";
@@ -20,8 +23,7 @@ const CONTAINER: &str = "reportq";
 
 /// What the settings put in Azure: the queues, the files, both or neither. Making one sends no request.
 pub struct Account {
-    /// The work queue and the poison queue.
-    pub queues: Option<[Arc<AzureQueue>; 2]>,
+    pub queues: Option<QueueService>,
     pub container: Option<Container>,
 }
 
@@ -58,18 +60,20 @@ impl Account {
         });
         let queues = queues.transpose()?;
         let http = client(queues.iter().chain(&container).any(|(url, _)| url.scheme() == "https"))?;
-        let queues = queues.map(|(url, credential)| {
-            let link = Link::to_queues(http.clone(), url, credential);
-            let [queue, poison] = storage.queue_names().map(|name| AzureQueue::new(&link, &name).map(Arc::new));
-            anyhow::Ok([queue?, poison?])
-        });
+        let queues = queues.map(|(url, credential)| QueueService(Link::to_queues(http.clone(), url, credential)));
         let container = container.map(|(url, credential)| Container::new(Link::to_container(http, url, credential)));
-        Ok(Self { queues: queues.transpose()?, container: container.transpose()? })
+        Ok(Self { queues, container: container.transpose()? })
     }
 
     /// Creates what is missing, and fails if the settings can never work. An outage is only logged.
-    pub async fn reach(&self) -> Result<()> {
-        let queues = join_all(self.queues.iter().flatten().map(async |queue| match queue.reach().await {
+    pub async fn reach(&self, config: &Config) -> Result<()> {
+        let mut queues = Vec::new();
+        if let Some(service) = &self.queues {
+            for queue in config.queues.values().filter(|queue| !queue.on_demand) {
+                queues.extend(service.pair(&queue.storage_name)?);
+            }
+        }
+        let queues = join_all(queues.iter().map(async |queue| match queue.reach().await {
             // An identity with the least rights may not read the depth.
             Err(failure) if failure.cause == Cause::Denied => Ok(&queue.link),
             reached => reached.map(|()| &queue.link),

@@ -42,7 +42,7 @@ impl Container {
     }
 
     /// Where it is and how it signs in.
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         self.link.to_string()
     }
 

@@ -12,8 +12,8 @@ mod link;
 mod queue;
 mod trial;
 
-pub(crate) use account::Account;
+pub use account::Account;
 pub use blob::Container;
-pub(crate) use failure::{Cause, Failure};
-pub(crate) use queue::AzureQueue;
-pub(crate) use trial::Operation;
+pub use failure::{Cause, Failure};
+pub use queue::{AzureQueue, QueueService};
+pub use trial::Operation;

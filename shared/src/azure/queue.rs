@@ -27,6 +27,7 @@ use super::{
 };
 use crate::{
     Time,
+    config::poison_name,
     queue::{Backend, MAX_TEXT, Queue, QueueError, Receipt, Received, Result, Sent, counted},
 };
 
@@ -38,17 +39,26 @@ const LONGEST_IDLE: Duration = Duration::from_secs(2);
 pub(super) const RECEIPT: &str = "x-ms-popreceipt";
 const DEPTH: &str = "x-ms-approximate-messages-count";
 
+/// An account's queues.
+pub struct QueueService(pub(super) Link);
+
+impl QueueService {
+    /// A work queue and its poison queue. Each is created when a request first finds it missing.
+    pub fn pair(&self, name: &str) -> anyhow::Result<[AzureQueue; 2]> {
+        Ok([AzureQueue::new(&self.0, name)?, AzureQueue::new(&self.0, &poison_name(name))?])
+    }
+}
+
 pub struct AzureQueue {
     name: String,
     pub(super) link: Link,
     pub(super) client: QueueClient,
     /// For the account's other queues, which it never creates.
     account: QueueServiceClient,
-    service: Link,
 }
 
 impl AzureQueue {
-    pub(super) fn new(queues: &Link, name: &str) -> anyhow::Result<Self> {
+    fn new(queues: &Link, name: &str) -> anyhow::Result<Self> {
         let through = |link: &Link| {
             let client_options = ClientOptions {
                 transport: Some(Transport::new(Arc::new(link.clone()))),
@@ -61,12 +71,7 @@ impl AzureQueue {
         };
         let link = queues.to_queue(name);
         let client = through(&link)?.queue_client(name)?;
-        Ok(Self { name: name.into(), link, client, account: through(queues)?, service: queues.clone() })
-    }
-
-    /// Another queue of the same account. It is created when a request first finds it missing.
-    pub fn sibling(&self, name: &str) -> anyhow::Result<Self> {
-        Self::new(&self.service, name)
+        Ok(Self { name: name.into(), link, client, account: through(queues)? })
     }
 
     /// One harmless request, which creates the queue if it is missing.

@@ -130,11 +130,6 @@ impl Storage {
         Ok(Some(text))
     }
 
-    /// The work queue's name, and the poison queue's.
-    pub(crate) fn queue_names(&self) -> [String; 2] {
-        [self.queue.clone(), format!("{}-poison", self.queue)]
-    }
-
     /// The connection string that applies, and the name of its setting.
     pub(crate) fn connection_string(&self) -> Result<Option<(&str, &str)>> {
         let fallback = self.storage_connection_string.as_ref().filter(|_| !self.identity.is_set());
