@@ -100,10 +100,12 @@ async fn only_old_files_of_ours_that_no_job_names_are_orphans(stack: Stack) {
     let (_web, _worker, files) = (rig.web().await, rig.test_worker(), &rig.services.files);
     let copied = copy_of(&rig, TABLE, State::Succeeded).await;
     let mut kept = paths(&rig, &copied);
+    let deleted = rig.ends(&rig.probe(json!({})).await, State::Succeeded).await;
+    rig.act(Action::Delete, std::slice::from_ref(&deleted.id)).await;
     let orphans = [
         format!("{}0", input_of(&copied.params).unwrap()),
         files.result_path(copied.seq, &copied.id, 7, "copy"),
-        files.result_path(copied.seq + 1, "no-such-job", 1, "copy"),
+        files.result_path(deleted.seq, &deleted.id, 1, "copy"),
     ];
     let theirs = ["uploads/theirs.csv".to_owned(), "_reportq/another-deployment/uploads/0a1b".to_owned()];
     for path in orphans.iter().chain(&theirs) {
