@@ -6,13 +6,21 @@
 /// The job store on SQLite.
 pub const SQLITE: &[&str] = &[
     concat!(include_str!("../sql/001_jobs.sql"), include_str!("../sql/001_counts_sqlite.sql")),
-    concat!(include_str!("../sql/002_jobs.sql"), include_str!("../sql/002_counts_sqlite.sql")),
+    concat!(
+        include_str!("../sql/002_jobs.sql"),
+        include_str!("../sql/002_counts_sqlite.sql"),
+        include_str!("../sql/002_confirmations.sql")
+    ),
 ];
 
 /// The job store on PostgreSQL.
 pub const POSTGRES: &[&str] = &[
     concat!(include_str!("../sql/001_jobs.sql"), include_str!("../sql/001_counts_postgres.sql")),
-    concat!(include_str!("../sql/002_jobs.sql"), include_str!("../sql/002_counts_postgres.sql")),
+    concat!(
+        include_str!("../sql/002_jobs.sql"),
+        include_str!("../sql/002_counts_postgres.sql"),
+        include_str!("../sql/002_confirmations.sql")
+    ),
 ];
 
 /// Gives the job store on PostgreSQL a schema of its own.

@@ -2,7 +2,12 @@
 
 use std::process::Command;
 
-use fantoccini::{Client, ClientBuilder, Locator, elements::Element, wd::WindowHandle};
+use fantoccini::{
+    Client, ClientBuilder, Locator,
+    actions::{InputSource, MouseActions, PointerAction},
+    elements::Element,
+    wd::WindowHandle,
+};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 
@@ -120,6 +125,11 @@ impl Browser {
     pub async fn press(&self, label: &str) {
         let path = format!("(//button[not(@disabled)] | //a | //summary)[normalize-space() = \"{label}\"]");
         self.click_first(Locator::XPath(&path), label).await;
+    }
+
+    pub async fn point_at(&self, css: &str) {
+        let onto = PointerAction::MoveToElement { element: self.find(css).await, duration: None, x: 0.0, y: 0.0 };
+        self.client.perform_actions(MouseActions::new("mouse".into()).then(onto)).await.unwrap();
     }
 
     /// Clicks twice, 150 ms apart. WebDriver itself would wait for the next page in between.

@@ -20,9 +20,13 @@ pub async fn act(app: &App, user: &User, action: Action, target: &Target) -> Res
     Ok(changed)
 }
 
-pub async fn set_paused(app: &App, user: &User, paused: bool) -> Result<(), Error> {
+/// One `queue`, or without one all.
+pub async fn set_paused(app: &App, user: &User, queue: Option<&str>, paused: bool) -> Result<(), Error> {
     user.require_operator()?;
-    Ok(app.services.store.set_paused(None, paused, &user.name).await?)
+    if let Some(name) = queue.filter(|name| !app.services.config.queues.contains_key(*name)) {
+        return Err(Error::not_found(format!("There is no queue \"{name}\".")));
+    }
+    Ok(app.services.store.set_paused(queue, paused, &user.name).await?)
 }
 
 pub async fn sync_poison(app: &App, user: &User) -> Result<Synced, Error> {

@@ -77,8 +77,13 @@ pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
     let idempotency = new
         .idempotency
         .map(|(key, content)| if key.starts_with(FORM_KEY) { (key + &content, content) } else { (key, content) });
-    let new =
-        NewJob { idempotency, owner: new.owner.or(user.subject.clone()), traceparent: telemetry::traceparent(), ..new };
+    let new = NewJob {
+        idempotency,
+        owner_name: user.subject.is_some().then(|| user.name.clone()),
+        owner: new.owner.or(user.subject.clone()),
+        traceparent: telemetry::traceparent(),
+        ..new
+    };
     let job = match app.services.store.accept(new).await? {
         Accepted::New(job) => {
             app.backlog.queued.fetch_add(1, Relaxed);

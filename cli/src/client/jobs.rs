@@ -46,7 +46,7 @@ pub struct Matching {
     /// Jobs of this kind
     #[arg(long)]
     kind: Option<String>,
-    /// Jobs with this text in their id, file name, params or error
+    /// Jobs with this text in their kind, file name, params or error, or whose id starts with it
     #[arg(long = "search", short, value_name = "TEXT")]
     q: Option<String>,
     /// Failed jobs of one group, as `poison groups` names it

@@ -40,6 +40,8 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /jobs", "o"),
     ("POST /jobs/{id}", "o"),
     ("POST /poison", "o"),
+    ("GET /confirm/{id}", "o"),
+    ("POST /confirm/{id}", "o"),
     ("POST /poison/sync", "o"),
     ("POST /workers/pause", "o"),
     ("POST /workers/resume", "o"),
@@ -122,6 +124,8 @@ async fn each_role_gets_its_routes_and_no_other() {
             let sent_away = header(&response, "location").starts_with("/sign-in?next=");
             let right = match letter {
                 _ if *route == "GET /sign-in/callback" => status == 400,
+                // A job's id is no confirmation's.
+                'o' if route.contains("/confirm/") => status == 404,
                 // The job has succeeded, so most actions on it are in the wrong state.
                 _ if *allowed == "-" || allowed.contains(*letter) => !sent_away && (status < 400 || status == 409),
                 '?' => status == 401 || sent_away,

@@ -18,7 +18,8 @@ async fn failures_are_grouped_and_a_discard_asks_first() {
     browser.sees("2 jobs\nThe probe failed on purpose").await;
     browser.sees("<img src=x> is no job").await;
 
-    browser.press("Replay group").await;
+    browser.click("#groups li:not(:has(pre)) [value=replay]").await;
+    browser.press("Yes, replay").await;
     browser.sees("2 jobs replayed.").await;
     app.job_in(&flaky[0], "succeeded").await;
     browser.press("Discard all").await;

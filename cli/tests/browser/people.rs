@@ -63,7 +63,7 @@ async fn main_flows(browser: Browser) {
 
     take_over(&browser, "sam submitter").await;
     browser.open(again.as_str()).await;
-    browser.sees("314.75").await;
+    assert!(browser.sees("314.75").await.contains("Submitted by grace"));
     browser.client.delete_cookie("reportq_session").await.unwrap();
     browser.press("Run again").await;
     browser.press("Sign in with your account").await;

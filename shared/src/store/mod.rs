@@ -27,6 +27,7 @@ pub(crate) use self::{
 pub use self::{
     admin::{
         actions::{ActionTaken, Target},
+        confirmations::Confirmation,
         expiry::Removed,
     },
     control::Control,

@@ -134,7 +134,10 @@ pub struct Matching {
     #[param(inline)]
     pub state: Option<job::State>,
     pub kind: Option<String>,
-    /// Text in the id, the file's name, the params or the error, in any case.
+    pub queue: Option<String>,
+    /// The id of the job whose children they are.
+    pub parent: Option<String>,
+    /// Text in the kind, the file's name, the params or the error, or the start of an id, in any case.
     #[param(max_length = 1000)]
     #[schema(max_length = 1000)]
     pub q: Option<String>,
@@ -144,11 +147,11 @@ pub struct Matching {
 
 impl Matching {
     pub fn filter(self, user: &User) -> Result<Filter, Error> {
-        let Self { state, kind, q, cause } = self;
+        let Self { state, kind, queue, parent, q, cause } = self;
         if q.as_ref().is_some_and(|q| q.chars().count() > 1000) {
             return Err(Error::invalid("q is over the limit of 1000 characters."));
         }
-        Ok(Filter { state, kind, q, cause, owner: user.owner().map(str::to_owned), ..Filter::default() })
+        Ok(Filter { state, kind, queue, parent, q, cause, owner: user.owner().map(str::to_owned) })
     }
 }
 

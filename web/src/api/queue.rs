@@ -59,13 +59,13 @@ pub async fn list_workers(State(app): Shared, user: User) -> Result<Json<Vec<Wor
 /// Submits are still accepted, and running jobs finish.
 #[utoipa::path(post, path = "/api/workers/pause", tag = "queue", responses((status = 204, description = "Paused")))]
 pub async fn pause(State(app): Shared, user: User) -> Result<StatusCode, Error> {
-    commands::set_paused(&app, &user, true).await.map(|()| StatusCode::NO_CONTENT)
+    commands::set_paused(&app, &user, None, true).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Let jobs start again
 #[utoipa::path(post, path = "/api/workers/resume", tag = "queue", responses((status = 204, description = "Resumed")))]
 pub async fn resume(State(app): Shared, user: User) -> Result<StatusCode, Error> {
-    commands::set_paused(&app, &user, false).await.map(|()| StatusCode::NO_CONTENT)
+    commands::set_paused(&app, &user, None, false).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]

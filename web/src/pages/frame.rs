@@ -20,9 +20,12 @@ const COLD_START: Duration = Duration::from_mins(2);
 const NOTICE: &str = "notice";
 const NOTICE_TERM: Duration = Duration::from_mins(1);
 
-pub enum Shortage {
-    Starting,
-    Overdue,
+/// Jobs need a worker, and none is alive.
+pub struct Shortage<'a> {
+    /// Set when other queues have workers.
+    pub queue: Option<&'a str>,
+    /// False for as long as one may be on its way.
+    pub is_overdue: bool,
 }
 
 pub struct Frame {
@@ -86,25 +89,35 @@ impl Frame {
         identity(&self.user)
     }
 
-    /// Set while jobs need a worker and none is alive.
-    pub fn shortage(&self) -> Option<Shortage> {
-        let Stats { workers, paused, jobs, oldest_due_seconds, .. } = &*self.stats;
-        if *workers > 0 || *paused {
-            return None;
+    pub fn shortages(&self) -> Vec<Shortage<'_>> {
+        let unserved = self.stats.queues.iter().filter(|queue| queue.workers == 0 && !queue.paused);
+        let each = unserved.filter_map(|queue| {
+            let waited = queue.oldest_due_seconds.map(Duration::from_secs_f64);
+            let is_overdue = queue.jobs.running > 0 || waited? > COLD_START;
+            Some(Shortage { queue: Some(&queue.name), is_overdue })
+        });
+        if self.stats.workers > 0 {
+            return each.filter(|_| self.views).collect();
         }
-        if jobs.running > 0 {
-            return Some(Shortage::Overdue);
-        }
-        let waited = Duration::from_secs_f64((*oldest_due_seconds)?);
-        Some(if waited < COLD_START { Shortage::Starting } else { Shortage::Overdue })
+        let worst = each.map(|shortage| shortage.is_overdue).max();
+        worst.map(|is_overdue| Shortage { queue: None, is_overdue }).into_iter().collect()
+    }
+
+    pub fn is_paused(&self, queue: &str) -> bool {
+        self.stats.queues.iter().any(|it| it.name == queue && it.paused)
+    }
+
+    /// What pages call all queues together.
+    pub fn the_queues(&self) -> &'static str {
+        if self.stats.queues.len() > 1 { "every queue" } else { "the queue" }
     }
 
     /// The job's state, as HTML.
     pub fn pill(&self, job: &Job) -> Safe<String> {
-        let (tone, words) = if self.has_lost_worker(job) {
-            ("lost", "worker silent")
-        } else {
-            (job.state.as_str(), job.state.as_str())
+        let (tone, words) = match job.state.as_str() {
+            _ if self.has_lost_worker(job) => ("lost", "worker silent"),
+            state if job.waits_for.is_some() => (state, "held"),
+            state => (state, state),
         };
         Safe(format!(r#"<span class="pill {tone}">{}{}</span>"#, words[..1].to_uppercase(), &words[1..]))
     }

@@ -8,7 +8,7 @@ use reportq_shared::{
     job::{Action, State},
     store::{Filter, Page},
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{assets, frame::Frame, live::Visit, show};
 use crate::{Error, api::jobs::Matching, auth::User};
@@ -16,11 +16,13 @@ use crate::{Error, api::jobs::Matching, auth::User};
 const ROWS: usize = 50;
 
 /// A form sends the fields that are not set as empty ones.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Search {
     pub state: String,
     pub kind: String,
+    pub queue: String,
+    pub parent: String,
     pub q: String,
     pub cause: String,
     /// Where each page up to this one began, as in `900.850`, which is the way back.
@@ -32,12 +34,13 @@ impl Search {
         let set = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let state = set(&self.state).map(|word| word.parse()).transpose();
         let state = state.map_err(|why| Error::invalid(format!("There is no such state: {why}.")))?;
-        Matching { state, kind: set(&self.kind), q: set(&self.q), cause: set(&self.cause) }.filter(user)
+        let (kind, queue, parent) = (set(&self.kind), set(&self.queue), set(&self.parent));
+        Matching { state, kind, queue, parent, q: set(&self.q), cause: set(&self.cause) }.filter(user)
     }
 
     /// Whether more than the state narrows the list, so that the counts by state do not apply.
     pub fn is_narrow(&self) -> bool {
-        !(self.kind.is_empty() && self.q.is_empty() && self.cause.is_empty())
+        [&self.kind, &self.queue, &self.parent, &self.q, &self.cause].iter().any(|field| !field.is_empty())
     }
 
     fn start(&self) -> Result<Option<i64>, Error> {
@@ -55,7 +58,14 @@ impl Search {
 
     /// The list's first page, with `field` set to `value`.
     pub fn link(&self, field: &str, value: &str) -> String {
-        let kept = [("state", &*self.state), ("kind", &self.kind), ("q", &self.q), ("cause", &self.cause)];
+        let kept = [
+            ("state", &*self.state),
+            ("kind", &self.kind),
+            ("queue", &self.queue),
+            ("parent", &self.parent),
+            ("q", &self.q),
+            ("cause", &self.cause),
+        ];
         let fields = kept.into_iter().filter(|(name, _)| *name != field).chain([(field, value)]);
         let mut query = url::form_urlencoded::Serializer::new(String::new());
         let query = query.extend_pairs(fields.filter(|(_, value)| !value.is_empty())).finish();
@@ -80,6 +90,8 @@ struct Jobs {
     /// Each state's word, and its count where that applies.
     tabs: Vec<(&'static str, Option<i64>)>,
     kinds: Vec<String>,
+    /// Empty where there is only one.
+    queues: Vec<String>,
     actions: Vec<Action>,
     page: Arc<Page>,
 }
@@ -101,5 +113,12 @@ async fn render(visit: Visit, search: Search) -> Result<String, Error> {
     kinds.extend(Some(search.kind.clone()).filter(|kind| !kind.is_empty()));
     kinds.sort();
     kinds.dedup();
-    Ok(Jobs { frame, search, tabs, kinds, actions, page }.to_string())
+    let mut queues: Vec<String> = frame.stats.queues.iter().map(|queue| queue.name.clone()).collect();
+    if queues.len() < 2 || !frame.views {
+        queues.clear();
+    }
+    if !search.queue.is_empty() && !queues.contains(&search.queue) {
+        queues.push(search.queue.clone());
+    }
+    Ok(Jobs { frame, search, tabs, kinds, queues, actions, page }.to_string())
 }

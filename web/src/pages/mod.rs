@@ -14,6 +14,7 @@ mod poison;
 mod probes;
 mod queues;
 pub mod show;
+mod timeline;
 mod workers;
 
 use std::{sync::Arc, time::Duration};
@@ -28,6 +29,7 @@ use axum::{
 };
 use reportq_shared::{
     Services,
+    job::Job,
     store::{ActionTaken, Activity, Filter, Page, PoisonGroup, Stats, Worker},
 };
 
@@ -39,10 +41,11 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
         .merge(plugins.routes.clone())
         .route("/", plugins.front_page.clone().unwrap_or(get(jobs::page)))
         .route("/dashboard", get(overview::page))
-        .route("/jobs", get(jobs::page).post(actions::act))
-        .route("/jobs/{id}", get(job::page).post(actions::act))
+        .route("/jobs", get(jobs::page).post(actions::ask))
+        .route("/jobs/{id}", get(job::page).post(actions::ask))
         .route("/jobs/{id}/files/{name}", get(download::file))
-        .route("/poison", get(poison::page).post(actions::act))
+        .route("/poison", get(poison::page).post(actions::ask))
+        .route("/confirm/{id}", get(actions::question).post(actions::confirm))
         .route("/poison/sync", post(poison::sync))
         .route("/workers", get(workers::page))
         .route("/workers/pause", post(workers::pause))
@@ -62,10 +65,12 @@ pub struct State {
     jobs: Snapshots<(Option<String>, String, String), job::Story>,
     /// By the number of failed jobs.
     groups: Snapshots<i64, Vec<PoisonGroup>>,
+    /// The same.
+    failures: Snapshots<i64, Vec<Job>>,
     texts: Snapshots<String, Option<String>>,
     workers: Snapshots<(), Vec<Worker>>,
     actions: Snapshots<(), Vec<ActionTaken>>,
-    front: Snapshots<(), queues::Front>,
+    front: Snapshots<(), Vec<queues::Front>>,
     neighbours: Snapshots<(), queues::Neighbours>,
 }
 
@@ -78,6 +83,7 @@ impl State {
             lists: Snapshots::new(live::TICK),
             jobs: Snapshots::new(live::TICK),
             groups: Snapshots::new(live::TICK),
+            failures: Snapshots::new(live::TICK),
             texts: Snapshots::new(Duration::from_secs(60)),
             workers: Snapshots::new(live::TICK),
             actions: Snapshots::new(live::TICK),

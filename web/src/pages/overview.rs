@@ -42,7 +42,7 @@ struct Overview {
     range: Range,
     counts: Vec<(State, i64)>,
     oldest_due: Option<String>,
-    charts: [Chart; 3],
+    charts: [Chart; 4],
     groups: Arc<Vec<PoisonGroup>>,
 }
 
@@ -60,10 +60,11 @@ async fn render(visit: Visit, range: Range) -> Result<String, Error> {
     let charts = [
         Chart::new("Jobs succeeded", "succeeded", &steps, |steps| steps.iter().map(|step| step.succeeded).sum(), count),
         Chart::new("Attempts failed", "failed", &steps, |steps| steps.iter().map(|step| step.failed).sum(), count),
+        Chart::new("Attempts lost", "lost", &steps, |steps| steps.iter().map(|step| step.lost).sum(), count),
         Chart::new("Average wait", "running", &steps, average_wait, |ms| show::span(Duration::from_millis(ms as u64))),
     ];
     let counts = State::ALL.iter().map(|&state| (state, frame.stats.jobs.of(state))).collect();
-    let oldest_due = frame.stats.oldest_due_seconds.map(|seconds| show::span(Duration::from_secs_f64(seconds)));
+    let oldest_due = frame.stats.oldest_due_seconds.as_ref().map(show::seconds);
     Ok(Overview { frame, once: visit.once, range, counts, oldest_due, charts, groups }.to_string())
 }
 

@@ -4,12 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use askama::Template;
 use axum::response::{Redirect, Response};
-use reportq_shared::{
-    job::State,
-    maintenance::poison::Synced,
-    message::UNDECODABLE,
-    store::{Filter, Page, PoisonGroup},
-};
+use reportq_shared::{job::Job, maintenance::poison::Synced, message::UNDECODABLE, store::PoisonGroup};
 
 use super::{assets, frame::Frame, live::Visit, show};
 use crate::{Error, commands};
@@ -21,9 +16,9 @@ const LATEST: usize = 10;
 #[template(path = "poison.html")]
 struct Poison<'a> {
     frame: Frame,
-    queue: &'a str,
-    groups: &'a [PoisonGroup],
-    latest: &'a Page,
+    /// Oldest first, so that none changes its place as more jobs fail.
+    groups: Vec<&'a PoisonGroup>,
+    latest: &'a [Job],
     /// The start of each undecodable message, by its job's id.
     texts: HashMap<String, String>,
 }
@@ -42,11 +37,14 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let app = &visit.app;
-    let failed = Filter { state: Some(State::Failed), ..Filter::default() };
     let frame = visit.frame().await?;
-    let (groups, latest) = tokio::try_join!(visit.groups(&frame), visit.list(failed, LATEST, None))?;
+    let latest =
+        app.pages.failures.get(frame.stats.jobs.failed, visit.streaming, app.services.store.latest_failures(LATEST));
+    let (groups, latest) = tokio::try_join!(visit.groups(&frame), latest)?;
+    let mut groups: Vec<_> = groups.iter().collect();
+    groups.sort_by_key(|group| (group.first_seen, &group.cause));
     let mut shown: Vec<_> = groups.iter().map(|group| (&group.job_id, &group.kind)).collect();
-    shown.extend(latest.jobs.iter().map(|job| (&job.id, &job.kind)));
+    shown.extend(latest.iter().map(|job| (&job.id, &job.kind)));
     let mut texts = HashMap::new();
     for (id, kind) in shown {
         if kind == UNDECODABLE {
@@ -54,8 +52,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
             texts.insert(id.clone(), show::clip(text.as_deref().unwrap_or_default(), 400));
         }
     }
-    Ok(Poison { frame, queue: app.services.queues.default.poison.name(), groups: &groups, latest: &latest, texts }
-        .to_string())
+    Ok(Poison { frame, groups, latest: &latest, texts }.to_string())
 }
 
 pub async fn sync(visit: Visit) -> Result<Redirect, Error> {

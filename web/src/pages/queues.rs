@@ -1,13 +1,15 @@
-//! `/queues`: what the queue itself can show, beside what the database knows.
+//! `/queues`: what each queue itself can show, beside what the database knows.
 
 use std::{sync::Arc, time::Duration};
 
 use askama::Template;
 use axum::response::Response;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use futures::future::join_all;
 use reportq_shared::{
+    job::State,
     message,
-    queue::{self, QueueError, Received},
+    queue::{self, QueueError, QueuePair, Received},
 };
 use tokio::time::timeout;
 
@@ -27,6 +29,7 @@ const EXAMPLE: &str = r#"{"kind":"probe","params":{"sleep_ms":5000}}"#;
 
 /// Each part is read on its own, because each needs its own permission. An error says why it is missing.
 pub struct Front {
+    name: String,
     depth: Result<i64, String>,
     poison_depth: Result<i64, String>,
     messages: Result<Vec<Peeked>, String>,
@@ -46,14 +49,26 @@ struct Peeked {
 #[template(path = "queues.html")]
 struct Queues<'a> {
     frame: Frame,
+    /// The default queue's name in the account.
     queue: &'a str,
     on_azure: bool,
-    front: Option<Arc<Front>>,
+    fronts: Option<Arc<Vec<Front>>>,
     neighbours: Option<Arc<Neighbours>>,
     curl: String,
     /// Where web keeps the token, unless it was given.
     token_file: Option<String>,
     example: String,
+}
+
+impl Queues<'_> {
+    fn front(&self, name: &str) -> Option<&Front> {
+        self.fronts.as_ref()?.iter().find(|front| front.name == name)
+    }
+
+    /// Its name in the account, unless the configuration no longer has it.
+    fn storage_name(&self, name: &str) -> Option<&str> {
+        Some(&self.frame.app.services.config.queues.get(name)?.storage_name)
+    }
 }
 
 pub async fn page(visit: Visit) -> Result<Response, Error> {
@@ -62,8 +77,8 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 }
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
-    let (frame, front, neighbours) =
-        tokio::join!(visit.frame(), soon(&visit, front(visit.clone())), soon(&visit, neighbours(visit.clone())));
+    let (frame, fronts, neighbours) =
+        tokio::join!(visit.frame(), soon(&visit, fronts(visit.clone())), soon(&visit, neighbours(visit.clone())));
     let services = &visit.app.services;
     let token_file = std::path::absolute(visit.app.shared.storage.data_dir.join("token")).ok();
     let token_file = token_file.filter(|_| visit.app.settings.token.is_none()).map(|file| file.display().to_string());
@@ -71,7 +86,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
         frame: frame?,
         queue: services.queues.default.work.name(),
         on_azure: services.queues.default.work.backend().on_azure,
-        front,
+        fronts,
         neighbours,
         curl: curl(&visit.app.settings.url(), token_file.as_deref()),
         token_file,
@@ -99,24 +114,26 @@ async fn soon<T: Send + 'static>(
     timeout(if visit.streaming { 2 * TICK } else { SOON }, tokio::spawn(read)).await.ok()?.ok()?.ok()
 }
 
-async fn front(Visit { app, .. }: Visit) -> Result<Arc<Front>, Error> {
-    let read = async {
-        let (queue, poison) = (&app.services.queues.default.work, &app.services.queues.default.poison);
-        let (depth, poison_depth, messages) = tokio::join!(ask(queue.depth()), ask(poison.depth()), ask(queue.peek()));
-        Ok::<_, Error>(Front {
-            depth: depth.map(|depth| depth as i64),
-            poison_depth: poison_depth.map(|depth| depth as i64),
-            messages: messages.map(|messages| messages.into_iter().map(Peeked::from).collect()),
-        })
-    };
+async fn fronts(Visit { app, .. }: Visit) -> Result<Arc<Vec<Front>>, Error> {
+    let read = async { Ok::<_, Error>(join_all(app.services.queues_in_use().await?.into_iter().map(front)).await) };
     app.pages.front.get((), true, read).await
+}
+
+async fn front(QueuePair { name, work, poison }: &QueuePair) -> Front {
+    let (depth, poison_depth, messages) = tokio::join!(ask(work.depth()), ask(poison.depth()), ask(work.peek()));
+    Front {
+        name: name.clone(),
+        depth: depth.map(|depth| depth as i64),
+        poison_depth: poison_depth.map(|depth| depth as i64),
+        messages: messages.map(|messages| messages.into_iter().map(Peeked::from).collect()),
+    }
 }
 
 async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> {
     let read = async {
         let queues = ask(app.services.queues.default.work.neighbours()).await;
         // Ours are read more often, and one depth from two moments would read as two depths.
-        let ours = [app.services.queues.default.work.name(), app.services.queues.default.poison.name()];
+        let ours: Vec<_> = app.services.queues.iter().flat_map(|pair| [pair.work.name(), pair.poison.name()]).collect();
         let other = |(name, depth): (String, u64)| (!ours.contains(&name.as_str())).then_some((name, depth as i64));
         let depths = queues.map(|queues| queues.into_iter().filter_map(other).collect());
         Ok::<_, Error>(Neighbours { depths })

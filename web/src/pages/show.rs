@@ -5,7 +5,7 @@ use std::time::Duration;
 use askama::filters::Safe;
 use reportq_shared::{
     Time,
-    job::{Action, Job, State, input_of},
+    job::{Action, Job, Outcome, State, input_of},
     message::UNDECODABLE,
 };
 
@@ -31,6 +31,10 @@ pub fn span(span: Duration) -> String {
         seconds @ 60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
+}
+
+pub fn seconds(seconds: &f64) -> String {
+    span(Duration::from_secs_f64(*seconds))
 }
 
 /// In UTC, until the script rewrites it in local time as its `style` says: `date`, `clock` or `ago`.
@@ -61,24 +65,31 @@ pub fn past(action: &Action) -> &'static str {
 
 /// The name of the file that the job reads, or else its kind.
 pub fn title(job: &Job) -> String {
-    let file = job.params["file_name"].as_str().or_else(|| input_of(&job.params)?.rsplit('/').next());
-    match file.filter(|name| !name.trim().is_empty()) {
+    let outside_file = || input_of(&job.params).filter(|path| !is_upload(path))?.rsplit('/').next();
+    match job.params["file_name"].as_str().or_else(outside_file).filter(|name| !name.trim().is_empty()) {
         Some(name) => clip(name, 120),
         None if job.kind == UNDECODABLE => "Undecodable message".into(),
         None => job.kind.clone(),
     }
 }
 
-/// The params that the title does not show, on one line.
+/// The params that the title does not show, on one line. The store's `search` must find what this shows, and no more.
 pub fn preview(job: &Job) -> String {
     let Some(params) = job.params.as_object() else { return clip(&job.params.to_string(), 120) };
-    let rest = params.iter().filter(|(name, _)| !matches!(name.as_str(), "input" | "file_name"));
+    let reads_upload = input_of(&job.params).is_some_and(is_upload);
+    let rest = params.iter().filter(|(name, _)| *name != "file_name" && !(*name == "input" && reads_upload));
     clip(&rest.map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join(", "), 120)
+}
+
+/// Such a path says nothing to a reader.
+fn is_upload(path: &str) -> bool {
+    path.starts_with("_reportq/")
 }
 
 /// The moment that matters in the job's state, and what it is the time of.
 pub fn moment(job: &Job) -> (&'static str, Time) {
     match (job.state, job.attempts.last(), job.run_at.filter(|due| *due > Time::now())) {
+        (State::Queued, Some(last), Some(due)) if last.outcome == Some(Outcome::Deferred) => ("Goes on", due),
         (State::Queued, Some(_), Some(due)) => ("Retry", due),
         (State::Queued, None, Some(due)) => ("Starts", due),
         (State::Queued, ..) => ("Submitted", job.created_at),

@@ -1,10 +1,14 @@
-//! `/workers`: who is running what, and the queue's pause switch.
+//! `/workers`: who is running what, and the switch that pauses queues.
 
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::{Redirect, Response};
+use axum::{
+    Form,
+    response::{Redirect, Response},
+};
 use reportq_shared::store::ActionTaken;
+use serde::Deserialize;
 
 use super::{assets, frame::Frame, live::Visit, show};
 use crate::{Error, commands};
@@ -27,10 +31,21 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     Ok(Workers { frame, actions }.to_string())
 }
 
-pub async fn pause(visit: Visit) -> Result<Redirect, Error> {
-    commands::set_paused(&visit.app, &visit.user, true).await.map(|()| Redirect::to("/workers"))
+#[derive(Deserialize)]
+pub struct Which {
+    /// Without one, every queue.
+    queue: Option<String>,
 }
 
-pub async fn resume(visit: Visit) -> Result<Redirect, Error> {
-    commands::set_paused(&visit.app, &visit.user, false).await.map(|()| Redirect::to("/workers"))
+pub async fn pause(visit: Visit, Form(which): Form<Which>) -> Result<Redirect, Error> {
+    set_paused(visit, which, true).await
+}
+
+pub async fn resume(visit: Visit, Form(which): Form<Which>) -> Result<Redirect, Error> {
+    set_paused(visit, which, false).await
+}
+
+async fn set_paused(visit: Visit, Which { queue }: Which, paused: bool) -> Result<Redirect, Error> {
+    commands::set_paused(&visit.app, &visit.user, queue.as_deref(), paused).await?;
+    Ok(Redirect::to(if queue.is_some() { "/queues" } else { "/workers" }))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::expiry;
+use super::{confirmations, expiry};
 use crate::{
     Time,
     db::{Executor, Tx, sql},
@@ -26,6 +26,8 @@ const STEP: usize = 250;
 pub enum Target {
     Ids(Vec<String>),
     Matching(Filter),
+    /// Those that a confirmation with this id was asked about, but none that has ended since.
+    Confirmed(String),
 }
 
 /// An action that someone took.
@@ -42,6 +44,7 @@ struct Locked {
     id: String,
     state: State,
     attempt: i64,
+    finished_at: Option<Time>,
 }
 
 /// An action on many jobs, which goes step by step.
@@ -51,6 +54,8 @@ pub(crate) struct Acting<'a> {
     who: &'a str,
     /// The newest first, so that the oldest leave from the end.
     remaining: Vec<i64>,
+    /// The id of the confirmation that it carries out, and when that was asked for.
+    confirmation: Option<(String, Time)>,
     /// The row that records a delete. It commits with the first step, and each later one raises its count.
     record: Option<i64>,
     pub changed: usize,
@@ -64,12 +69,22 @@ impl Store {
         target: &Target,
         who: &'a str,
     ) -> Result<Acting<'a>> {
-        let mut remaining = match target {
-            Target::Ids(ids) => self.seqs_of(ids).await?,
-            Target::Matching(filter) => self.seqs_in(filter, action.states()).await?,
+        let mut remaining = self.jobs_for(action, target).await?;
+        remaining.reverse();
+        let confirmation = match target {
+            Target::Confirmed(id) => self.asked_at(id).await?.map(|asked_at| (id.clone(), asked_at)),
+            _ => None,
         };
-        remaining.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(Acting { store: self, action, who, remaining, record: None, changed: 0 })
+        Ok(Acting { store: self, action, who, remaining, confirmation, record: None, changed: 0 })
+    }
+
+    /// Oldest first.
+    pub(super) async fn jobs_for(&self, action: Action, target: &Target) -> Result<Vec<i64>> {
+        match target {
+            Target::Ids(ids) => self.seqs_of(ids, action.states()).await,
+            Target::Matching(filter) => self.seqs_in(filter, action.states()).await,
+            Target::Confirmed(id) => self.confirmed_jobs(id, action).await,
+        }
     }
 
     /// Records an action that no job's page can show, such as a sync.
@@ -98,9 +113,15 @@ impl Acting<'_> {
     pub async fn step(&mut self) -> Result<Vec<Removed>> {
         let next = self.remaining.split_off(self.remaining.len().saturating_sub(STEP));
         let mut tx = self.store.db.begin().await?;
-        let lock = sql("SELECT seq, id, state, attempt FROM jobs WHERE seq {in numbers} {in lock order} {for update}");
+        let lock = sql(
+            "SELECT seq, id, state, attempt, finished_at FROM jobs WHERE seq {in numbers} {in lock order} {for update}",
+        );
         let mut jobs: Vec<Locked> = lock.list(next).all(&mut tx).await?;
         jobs.retain(|job| self.action.states().contains(&job.state));
+        if let Some((id, asked_at)) = &self.confirmation {
+            jobs.retain(|job| job.finished_at.is_none_or(|end| end <= *asked_at));
+            confirmations::count_step(&mut tx, id, jobs.len(), self.is_done()).await?;
+        }
         let seqs: Vec<i64> = jobs.iter().map(|job| job.seq).collect();
         self.changed += seqs.len();
 

@@ -102,6 +102,7 @@ impl Store {
 
     /// Forgets old tombstones, chart data and dead workers.
     pub(crate) async fn tidy(&self) -> Result<()> {
+        self.forget_old_confirmations().await?;
         for delete in [
             sql("DELETE FROM tombstones WHERE until < {now}"),
             sql("DELETE FROM activity WHERE at < {now} - 86400000"),

@@ -1,10 +1,14 @@
 //! Reading jobs: one, or a page of those that match a filter.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::search;
 use crate::{
     Time,
     db::{Sql, sql},
@@ -22,7 +26,7 @@ const JOB: &str =
 pub struct Filter {
     pub state: Option<State>,
     pub kind: Option<String>,
-    /// Text in the id, the params (which hold the file's name), the error or an outside message, in any case.
+    /// Text in the kind, the file's name, the params or the error, or the start of the id, in any case.
     pub q: Option<String>,
     pub cause: Option<String>,
     pub owner: Option<String>,
@@ -89,8 +93,21 @@ impl Store {
         let mut seqs = self.seqs(filter, limit + 1, cursor.unwrap_or(i64::MAX)).await?;
         let more = seqs.len() > limit;
         seqs.truncate(limit);
-        let jobs = self.load(sql(format!("{JOB} WHERE seq {{in numbers}} ORDER BY seq DESC")).list(&seqs)).await?;
+        let jobs = self.jobs_by_seq(&seqs).await?;
         Ok(Page { jobs, next_cursor: seqs.last().filter(|_| more).map(i64::to_string) })
+    }
+
+    /// The `limit` jobs that failed last, the latest first.
+    pub async fn latest_failures(&self, limit: usize) -> Result<Vec<Job>> {
+        let query = sql("SELECT seq FROM jobs WHERE cause IS NOT NULL ORDER BY finished_at DESC LIMIT $1");
+        let mut jobs = self.jobs_by_seq(&query.bind(limit).column(&self.db.searcher).await?).await?;
+        jobs.sort_by_key(|job| Reverse(job.finished_at));
+        Ok(jobs)
+    }
+
+    /// Newest first.
+    pub(crate) async fn jobs_by_seq(&self, seqs: &[i64]) -> Result<Vec<Job>> {
+        self.load(sql(format!("{JOB} WHERE seq {{in numbers}} ORDER BY seq DESC")).list(seqs)).await
     }
 
     /// Whether one of `owner`'s jobs reads this file.
@@ -99,9 +116,17 @@ impl Store {
         query.exists(&self.db.reader).await
     }
 
-    pub(crate) async fn seqs_of(&self, ids: &[String]) -> Result<Vec<i64>> {
+    /// Those of `ids` that are in one of `states`, oldest first.
+    pub(crate) async fn seqs_of(&self, ids: &[String], states: &[State]) -> Result<Vec<i64>> {
+        #[derive(Deserialize)]
+        struct Found {
+            seq: i64,
+            state: State,
+        }
         let ids = ids.iter().filter(|id| crate::job::is_name(id));
-        sql("SELECT seq FROM jobs WHERE id {in texts}").list(ids).column(&self.db.reader).await
+        let query = sql("SELECT seq, state FROM jobs WHERE id {in texts} ORDER BY seq");
+        let found: Vec<Found> = query.list(ids).all(&self.db.reader).await?;
+        Ok(found.into_iter().filter(|job| states.contains(&job.state)).map(|job| job.seq).collect())
     }
 
     /// All that match `filter` and are in one of `states`, oldest first.
@@ -185,13 +210,10 @@ impl Filter {
                 query = query.push(&format!(" AND {column} = ?"), value);
             }
         }
-        let Some(q) = &self.q else { return query };
-        let haystack =
-            " AND (id || ' ' || params || ' ' || COALESCE(error, '') || ' ' || COALESCE(text, '')) {matches} ?";
-        // The params are JSON, where a quote or a backslash is escaped.
-        let in_json = serde_json::Value::from(q.as_str()).to_string();
-        let spellings = [q.as_str(), &in_json[1..in_json.len() - 1]].map(regex::escape).join("|");
-        query.push(haystack, &*format!("(?i){spellings}"))
+        match &self.q {
+            Some(text) => search::narrow(query, text),
+            None => query,
+        }
     }
 }
 
