@@ -16,6 +16,7 @@ use crate::{
     Settings,
     client::{self, Api, With},
     commands::{self, OwnCommand},
+    webhook,
 };
 
 #[must_use]
@@ -35,6 +36,7 @@ impl ReportQ {
     /// The dashboard, the API, the commands, and the kinds that `jobs/src/lib.rs` lists.
     pub fn new() -> Self {
         Self { kinds: reportq_jobs::registry(), commands: Vec::new(), plugins: Plugins::default() }
+            .kind::<webhook::Notice>()
     }
 
     pub fn kind<J: Job>(mut self) -> Self {

@@ -37,6 +37,12 @@ enum Command {
     Jobs(With<client::jobs::Args>),
     /// List, replay or discard failed jobs
     Poison(With<client::poison::Args>),
+    /// List, pause or resume the queues
+    Queues(With<client::queues::Args>),
+    /// List the schedules, or run one now
+    Schedules(With<client::schedules::Args>),
+    /// List, create or revoke tokens for programs
+    Tokens(With<client::tokens::Args>),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -70,6 +76,9 @@ pub fn run(mut app: ReportQ) -> ExitCode {
         Command::CopyFiles(args) => exit(copy_files::run(args)),
         Command::Jobs(with) => client::run(with, client::jobs::run),
         Command::Poison(with) => client::run(with, client::poison::run),
+        Command::Queues(with) => client::run(with, client::queues::run),
+        Command::Schedules(with) => client::run(with, client::schedules::run),
+        Command::Tokens(with) => client::run(with, client::tokens::run),
         Command::Completions { shell } => {
             let program = definition.get_bin_name().unwrap_or("reportq").to_owned();
             clap_complete::generate(shell, &mut definition, program, &mut std::io::stdout());

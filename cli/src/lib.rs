@@ -10,6 +10,7 @@ mod doctor;
 pub mod report;
 mod settings;
 mod up;
+mod webhook;
 
 pub use axum;
 pub use builder::ReportQ;

@@ -51,3 +51,13 @@ pub enum Role {
     /// Reads everything, submits and acts.
     Operator,
 }
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Submitter => "submitter",
+            Self::Viewer => "viewer",
+            Self::Operator => "operator",
+        }
+    }
+}

@@ -9,7 +9,11 @@ pub const SQLITE: &[&str] = &[
     concat!(
         include_str!("../sql/002_jobs.sql"),
         include_str!("../sql/002_counts_sqlite.sql"),
-        include_str!("../sql/002_confirmations.sql")
+        include_str!("../sql/002_confirmations.sql"),
+        include_str!("../sql/002_schedules.sql"),
+        include_str!("../sql/002_tokens.sql"),
+        include_str!("../sql/002_webhooks_sqlite.sql"),
+        include_str!("../sql/002_kinds.sql"),
     ),
 ];
 
@@ -19,7 +23,12 @@ pub const POSTGRES: &[&str] = &[
     concat!(
         include_str!("../sql/002_jobs.sql"),
         include_str!("../sql/002_counts_postgres.sql"),
-        include_str!("../sql/002_confirmations.sql")
+        include_str!("../sql/002_confirmations.sql"),
+        include_str!("../sql/002_schedules.sql"),
+        include_str!("../sql/002_tokens.sql"),
+        include_str!("../sql/002_webhooks_postgres.sql"),
+        include_str!("../sql/002_kinds.sql"),
+        include_str!("../sql/002_submit_postgres.sql"),
     ),
 ];
 

@@ -11,6 +11,7 @@ use crate::{
     message::{self, Message},
     policy::{DEFAULT_QUEUE, Policy, Role},
     runtime::settings::{duration, queue_name},
+    schedule::{self, Schedule},
 };
 
 /// The kinds that a program has, each with the policy that it declares.
@@ -20,6 +21,8 @@ pub type Kinds = BTreeMap<String, Policy>;
 pub struct Config {
     pub queues: BTreeMap<String, QueueConfig>,
     pub kinds: Kinds,
+    /// By name.
+    pub schedules: Vec<Schedule>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +42,7 @@ pub struct QueueConfig {
 struct File {
     queues: BTreeMap<Spanned<String>, QueueSection>,
     kinds: BTreeMap<Spanned<String>, KindSection>,
+    schedules: BTreeMap<Spanned<String>, schedule::Section>,
 }
 
 #[derive(Deserialize)]
@@ -64,7 +68,7 @@ struct KindSection {
 }
 
 /// What is wrong with the file, and at which of its bytes.
-type Mistake = (Range<usize>, String);
+pub(crate) type Mistake = (Range<usize>, String);
 
 impl Config {
     pub fn load(settings: &Settings, kinds: Kinds) -> Result<Self> {
@@ -73,7 +77,7 @@ impl Config {
             let text = std::fs::read_to_string(path);
             let text = text.with_context(|| format!("cannot read REPORTQ_CONFIG, {}", path.display()))?;
             config.read(&text, &settings.storage.queue).map_err(|(bytes, why)| {
-                let line = text[..bytes.start].matches('\n').count() + 1;
+                let line = line_at(&text, &bytes);
                 anyhow!("REPORTQ_CONFIG, {}, line {line}: {why}", path.display())
             })?;
         }
@@ -112,7 +116,7 @@ impl Config {
             queue.slots = queue.slots.max(policy.queue_slots);
             queue.on_demand |= policy.queue_on_demand;
         }
-        Ok(Self { queues, kinds })
+        Ok(Self { queues, kinds, schedules: Vec::new() })
     }
 
     fn read(&mut self, text: &str, base: &str) -> Result<(), Mistake> {
@@ -124,6 +128,9 @@ impl Config {
         }
         for name in &places {
             self.require_own_storage(name)?;
+        }
+        for (name, section) in file.schedules {
+            self.schedules.push(section.read(&name, line_at(text, &name.span()), &self.kinds)?);
         }
         file.kinds.into_iter().try_for_each(|(name, section)| self.read_kind(&name, section))
     }
@@ -180,7 +187,11 @@ pub fn poison_name(storage_name: &str) -> String {
     format!("{storage_name}-poison")
 }
 
-fn one_of<T>(known: &BTreeMap<String, T>, what: &str, name: &Spanned<String>) -> Result<String, Mistake> {
+fn line_at(text: &str, bytes: &Range<usize>) -> usize {
+    text[..bytes.start].matches('\n').count() + 1
+}
+
+pub(crate) fn one_of<T>(known: &BTreeMap<String, T>, what: &str, name: &Spanned<String>) -> Result<String, Mistake> {
     if known.contains_key(name.get_ref()) {
         return Ok(name.get_ref().clone());
     }

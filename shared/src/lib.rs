@@ -7,6 +7,7 @@ pub mod maintenance;
 pub mod queue;
 pub mod redact;
 pub mod runtime;
+pub mod schedule;
 pub mod services;
 pub mod sharing;
 pub mod store;

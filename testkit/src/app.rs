@@ -79,7 +79,12 @@ impl App {
 
     /// `reportq` with this deployment's settings, and with none from the tests' own environment.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(tools::binaries().join("reportq"));
+        self.command_of(tools::binaries().join("reportq"), args)
+    }
+
+    /// The same for another program that is built on ReportQ.
+    pub fn command_of(&self, program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
             if ["REPORTQ_", "AZURE", "OTEL_"].iter().any(|prefix| upper.starts_with(prefix)) {

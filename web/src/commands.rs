@@ -20,11 +20,11 @@ pub async fn act(app: &App, user: &User, action: Action, target: &Target) -> Res
     Ok(changed)
 }
 
-/// One `queue`, or without one all.
+/// Pauses or resumes one queue, or with `None` all.
 pub async fn set_paused(app: &App, user: &User, queue: Option<&str>, paused: bool) -> Result<(), Error> {
     user.require_operator()?;
-    if let Some(name) = queue.filter(|name| !app.services.config.queues.contains_key(*name)) {
-        return Err(Error::not_found(format!("There is no queue \"{name}\".")));
+    if let Some(name) = queue {
+        app.queue(name)?;
     }
     Ok(app.services.store.set_paused(queue, paused, &user.name).await?)
 }

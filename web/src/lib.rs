@@ -9,6 +9,7 @@ mod edge;
 mod error;
 pub mod pages;
 pub mod plugins;
+pub mod schedules;
 mod server;
 mod settings;
 mod snapshots;
@@ -22,7 +23,7 @@ use axum::Router;
 pub use error::Error;
 use plugins::Plugins;
 use reportq_jobs::Registry;
-use reportq_shared::{Services, host, maintenance, runtime::process};
+use reportq_shared::{Services, host, maintenance, queue::QueuePair, runtime::process};
 pub use settings::Settings;
 use tokio_util::sync::CancellationToken;
 
@@ -38,6 +39,15 @@ pub struct App {
     pages: pages::State,
     gate: auth::Gate,
     backlog: submit::Backlog,
+}
+
+impl App {
+    pub(crate) fn queue(&self, name: &str) -> Result<&QueuePair, Error> {
+        self.services.queues.get(name).ok_or_else(|| {
+            let names: Vec<&str> = self.services.queues.iter().map(|queue| queue.name.as_str()).collect();
+            Error::not_found(format!("There is no such queue. The queues are: {}.", names.join(", ")))
+        })
+    }
 }
 
 /// The whole process, for the kinds in `registry`.
@@ -69,6 +79,8 @@ pub async fn run(
     let pages = pages::State::new(&services);
     let app =
         Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
+    schedules::check(&app)?;
+    app.services.store.offer_kinds(&submit::offered(&app)).await?;
     let site = edge::wrap(routes(&app.plugins), &app)?;
     auth::announce(&app);
     tokio::select! {

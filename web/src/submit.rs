@@ -12,7 +12,9 @@ use reportq_shared::{
     runtime::telemetry,
     store::{Accepted, NewJob},
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 
 use crate::{App, Error, auth::User, upload};
 
@@ -23,24 +25,68 @@ const MAX_DEPTH: usize = 32;
 /// something else, so with other content such a key makes another job.
 pub(crate) const FORM_KEY: &str = "form\n";
 
+/// Begins the name of a kind whose jobs only ReportQ itself makes.
+const OWN_KIND: &str = "reportq-";
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Submit {
+    pub kind: String,
+    /// What the kind takes.
+    #[serde(default = "no_params")]
+    #[schema(value_type = Object)]
+    pub params: Value,
+    /// The job does not start before this time.
+    pub run_at: Option<Time>,
+    /// Groups take turns within a limited kind. Without one, the group is the submitter.
+    #[schema(min_length = 1, max_length = 255, pattern = r"^[^\x00]*$")]
+    pub group: Option<String>,
+}
+
+fn no_params() -> Value {
+    json!({})
+}
+
+impl Submit {
+    pub fn new(kind: &str, params: Value) -> Self {
+        Self { kind: kind.into(), params, run_at: None, group: None }
+    }
+
+    /// Tells a repeat from other content under the same key. Without a group it is what stored jobs already have.
+    fn fingerprint(&self) -> String {
+        let content = json!([self.kind, self.params, self.run_at]).to_string();
+        digest(content + self.group.as_deref().unwrap_or_default())
+    }
+}
+
 /// Returns once the job's row is on disk. A repeated `idempotency` key returns the job that it first made.
-pub async fn job(
-    app: &App,
-    user: &User,
-    kind: &str,
-    params: Value,
-    run_at: Option<Time>,
-    idempotency: Option<&str>,
-) -> Result<Job, Error> {
-    user.require_submit()?;
-    if let (Some(owner), Some(input)) = (user.uploader(), input_of(&params))
+pub async fn job(app: &App, user: &User, submit: Submit, idempotency: Option<&str>) -> Result<Job, Error> {
+    require_offered(app, &submit.kind).map_err(Error::invalid)?;
+    user.require_kind(app, &submit.kind)?;
+    if let (Some(owner), Some(input)) = (user.uploader(), input_of(&submit.params))
         && !app.services.store.owns_input(owner, input).await?
     {
         return Err(Error::forbidden("The input must be a file that you uploaded."));
     }
+    if submit.group.as_ref().is_some_and(|group| !(1..=255).contains(&group.chars().count()) || group.contains('\0')) {
+        return Err(Error::invalid("A group is 1 to 255 characters, and none is NUL."));
+    }
     app.backlog.require_room(app).await?;
-    let idempotency = idempotency.map(|key| (key.to_owned(), digest(json!([kind, params, run_at]).to_string())));
-    accept(app, user, NewJob { kind: kind.to_owned(), params, run_at, idempotency, ..NewJob::default() }).await
+    let idempotency = idempotency.map(|key| (key.to_owned(), submit.fingerprint()));
+    let Submit { kind, params, run_at, group } = submit;
+    accept(app, user, NewJob { kind, params, run_at, group, idempotency, ..NewJob::default() }).await
+}
+
+/// The kinds that can be submitted.
+pub(crate) fn offered(app: &App) -> Vec<&'static str> {
+    app.registry.kinds().into_iter().filter(|kind| !kind.starts_with(OWN_KIND)).collect()
+}
+
+pub(crate) fn require_offered(app: &App, kind: &str) -> Result<(), String> {
+    if app.registry.has(kind) && !kind.starts_with(OWN_KIND) {
+        return Ok(());
+    }
+    Err(format!("Unknown job kind \"{kind}\". The kinds are: {}.", offered(app).join(", ")))
 }
 
 /// A new job on an `earlier` one's file. Whoever asks for it, it belongs to the file's owner, who can then see it.
@@ -54,6 +100,7 @@ pub async fn again(
     if !user.may_rerun(earlier) {
         return Err(Error::forbidden("Only its submitter or an operator may run a job again."));
     }
+    user.require_kind(app, &earlier.kind)?;
     for name in upload::FILE_PARAMS {
         if let Some(value) = earlier.params.get(name) {
             params[name] = value.clone();
@@ -61,12 +108,12 @@ pub async fn again(
     }
     app.backlog.require_room(app).await?;
     let idempotency = key.map(|key| (key, digest(params.to_string())));
-    let (kind, owner) = (earlier.kind.clone(), earlier.owner.clone());
-    accept(app, user, NewJob { kind, params, owner, idempotency, ..NewJob::default() }).await
+    let (kind, owner, owner_name) = (earlier.kind.clone(), earlier.owner.clone(), earlier.owner_name.clone());
+    accept(app, user, NewJob { kind, params, owner, owner_name, idempotency, ..NewJob::default() }).await
 }
 
 /// For a caller that has checked the user's role, their right to the input, and the backlog.
-pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
+pub(crate) async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
     if !new.params.is_object() {
         return Err(Error::invalid("params must be a JSON object."));
     }
@@ -77,13 +124,11 @@ pub async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, Error> {
     let idempotency = new
         .idempotency
         .map(|(key, content)| if key.starts_with(FORM_KEY) { (key + &content, content) } else { (key, content) });
-    let new = NewJob {
-        idempotency,
-        owner_name: user.subject.is_some().then(|| user.name.clone()),
-        owner: new.owner.or(user.subject.clone()),
-        traceparent: telemetry::traceparent(),
-        ..new
+    let (owner, owner_name) = match new.owner {
+        Some(owner) => (Some(owner), new.owner_name),
+        None => (user.subject.clone(), Some(user.name.clone())),
     };
+    let new = NewJob { idempotency, owner, owner_name, traceparent: telemetry::traceparent(), ..new };
     let job = match app.services.store.accept(new).await? {
         Accepted::New(job) => {
             app.backlog.queued.fetch_add(1, Relaxed);

@@ -65,6 +65,7 @@ pub async fn run(
     let consumers = settings.consumers(&services)?;
     let queues: Vec<&str> = consumers.iter().map(|consumer| consumer.queue.name.as_str()).collect();
     let mut state = State::new(services.files.clone());
+    state.insert(services.store.clone());
     registry.start(&mut state, |kind| queues.contains(&services.config.policy(kind).queue())).await?;
 
     let name = format!("{}-{}-{}", host(), std::process::id(), &new_id()[28..]);

@@ -26,7 +26,7 @@ pub struct Connection {
     /// The web address on this machine
     #[arg(id = "address", long = "listen", env = "REPORTQ_LISTEN", default_value = "127.0.0.1:8080", global = true, help_heading = SERVER)]
     listen: String,
-    /// The operator's token [default: the one in the data folder]
+    /// A token [default: the operator's, in the data folder]
     #[arg(long, env = "REPORTQ_TOKEN", global = true, hide_env_values = true, help_heading = SERVER)]
     token: Option<SecretString>,
     /// The data folder

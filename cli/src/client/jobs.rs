@@ -52,6 +52,12 @@ pub struct Matching {
     /// Failed jobs of one group, as `poison groups` names it
     #[arg(long)]
     cause: Option<String>,
+    /// Jobs of this queue
+    #[arg(long)]
+    queue: Option<String>,
+    /// The children of this job
+    #[arg(long, value_name = "ID")]
+    parent: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -64,10 +70,10 @@ pub struct Listing {
 }
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("which").args(["ids", "all", "kind", "q", "cause"]).required(true).multiple(true))]
+#[command(group = clap::ArgGroup::new("which").args(["ids", "all", "kind", "q", "cause", "queue", "parent"]).required(true).multiple(true))]
 pub struct Selection {
     /// The jobs' ids
-    #[arg(value_name = "ID", conflicts_with_all = ["all", "kind", "q", "cause"])]
+    #[arg(value_name = "ID", conflicts_with_all = ["all", "kind", "q", "cause", "queue", "parent"])]
     ids: Vec<String>,
     /// Every job whose state allows it
     #[arg(long)]
@@ -148,6 +154,11 @@ fn describe(job: &Job) -> String {
         ("Id", Some(job.id.clone())),
         ("Kind", Some(job.kind.clone())),
         ("State", Some(job.state.to_string())),
+        ("Waits for", job.waits_for.map(|what| what.to_string())),
+        ("Queue", Some(job.queue.clone())),
+        ("Submitter", job.owner_name.clone()),
+        ("Group", job.group.clone().filter(|_| job.group != job.owner)),
+        ("Parent", job.parent.clone()),
         ("Created", Some(local(job.created_at))),
         ("Due", job.run_at.map(local)),
         ("Finished", job.finished_at.map(local)),
@@ -162,5 +173,9 @@ fn describe(job: &Job) -> String {
     };
     let facts = table(facts.into_iter().filter_map(|(name, value)| Some([name.into(), value?])));
     let heads = ["ATTEMPT", "WORKER", "STARTED", "OUTCOME", "ERROR"];
-    format!("{facts}\n{}", titled(heads, job.attempts.iter().map(row), "No attempt yet."))
+    let mut text = format!("{facts}\n{}", titled(heads, job.attempts.iter().map(row), "No attempt yet."));
+    for Attempt { number, log, .. } in job.attempts.iter().filter(|attempt| !attempt.log.is_empty()) {
+        text += &format!("\nLog of attempt {number}\n{}", table(log.lines().map(|line| [line.into()])));
+    }
+    text
 }

@@ -3,7 +3,10 @@
 mod api;
 pub mod jobs;
 pub mod poison;
+pub mod queues;
+pub mod schedules;
 pub mod table;
+pub mod tokens;
 
 use std::process::ExitCode;
 

@@ -7,21 +7,34 @@ mod limits;
 mod openapi;
 mod outages;
 mod provider;
+mod queues;
 mod report;
 mod roles;
+mod schedules;
 mod secrets;
+mod sql_submit;
+mod tokens;
 mod uploads;
 mod wait;
 mod watching;
+mod webhooks;
 
 use std::path::Path;
 
-use reportq_testkit::{App, TABLE, accepted, form};
+use reportq_testkit::{App, Process, TABLE, accepted, form};
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 
 fn probe() -> Value {
     json!({ "kind": "probe", "params": {} })
+}
+
+/// One more web of this deployment, and its address.
+async fn another_web(app: &App) -> (Process, String) {
+    let web = Process::start(&mut app.command(&["web", "--listen=127.0.0.1:0"]));
+    let link = async || web.log().lines().find_map(|line| line.strip_prefix("    http://").map(String::from));
+    let url = format!("http://{}", reportq_testkit::until("its address", link).await);
+    (web, url)
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> &'a str {

@@ -37,6 +37,15 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /probes", "sto"),
     ("POST /api/jobs", "sto"),
     ("POST /api/uploads/{kind}", "sto"),
+    ("GET /schedules", "vo"),
+    ("GET /api/schedules", "vo"),
+    ("POST /schedules/{name}/run", "o"),
+    ("POST /api/schedules/{name}/run", "o"),
+    ("POST /api/queues/{name}/pause", "o"),
+    ("POST /api/queues/{name}/resume", "o"),
+    ("POST /api/tokens", "o"),
+    ("GET /api/tokens", "o"),
+    ("DELETE /api/tokens/{name}", "o"),
     ("POST /jobs", "o"),
     ("POST /jobs/{id}", "o"),
     ("POST /poison", "o"),
@@ -57,6 +66,8 @@ const ROUTES: &[(&str, &str)] = &[
     ("POST /sign-out", "-"),
 ];
 
+const CONFIG: &str = "kinds.probe.submit = 'submitter'\nschedules.default = { kind = 'probe', cron = '@yearly' }";
+
 fn routes() -> Vec<(&'static str, &'static str)> {
     let mut routes = Vec::new();
     routes.extend(report::ROUTES);
@@ -66,13 +77,20 @@ fn routes() -> Vec<(&'static str, &'static str)> {
 
 fn request(app: &App, route: &str, id: &str) -> RequestBuilder {
     let (method, path) = route.split_once(' ').unwrap();
-    let name = if path.starts_with("/assets") { "app.css" } else { "size.txt" };
+    let name = if path.starts_with("/assets") {
+        "app.css"
+    } else if path.contains("/files/") {
+        "size.txt"
+    } else {
+        "default"
+    };
     let path = path.replace("{id}", id).replace("{name}", name).replace("{kind}", "probe");
     let request = app.http.request(method.parse().unwrap(), app.url(&path));
     match route {
         _ if path.ends_with("/reports") || path.contains("/uploads/") => request.multipart(form(TABLE)),
         "POST /api/jobs" => request.json(&probe()),
         "POST /api/actions" => request.json(&json!({ "action": "replay", "jobs": { "ids": [id] } })),
+        "POST /api/tokens" => request.json(&json!({ "name": "default", "role": "viewer" })),
         "POST /sign-in" => request.form(&[("token", reportq_testkit::TOKEN)]),
         "POST /probes" => request.form(&[("probe", "flaky"), ("count", "1")]),
         "POST /jobs" | "POST /jobs/{id}" | "POST /poison" => request.form(&[("action", "replay"), ("job", id)]),
@@ -100,6 +118,7 @@ async fn the_table_holds_every_route() {
 #[tokio::test]
 async fn each_role_gets_its_routes_and_no_other() {
     let mut app = App::embedded().await;
+    app.configure(CONFIG);
     let Some(_provider) = provider::start(&mut app).await else { return };
     let _running = (app.web().await, app.worker());
     let mut callers = vec![('?', String::new())];
@@ -143,6 +162,7 @@ async fn each_role_gets_its_routes_and_no_other() {
 #[tokio::test]
 async fn a_submitter_reaches_nothing_of_another() {
     let mut app = App::embedded().await;
+    app.configure(CONFIG);
     let Some(_provider) = provider::start(&mut app).await else { return };
     let _web = app.web().await;
     let (sam, tom) = (provider::session(&app, "sam submitter").await, provider::session(&app, "tom submitter").await);

@@ -84,12 +84,17 @@ pub async fn remove_orphans(services: &Services, age: Duration) -> Result<()> {
     files.remove_half_written(limit).await;
     let mut old = files.ours().try_filter(|file| std::future::ready(file.written_at < limit));
     while let Some(file) = old.try_next().await? {
-        let named = match file.what {
-            Ours::Upload => store.names_input(&file.path).await?,
-            Ours::Result { seq, id, attempt } => store.names_attempt(&ResultFolder { seq, id }, attempt).await?,
-        };
-        if !named {
-            files.remove(&file.path).await?;
+        match file.what {
+            Ours::Upload => {
+                if !store.names_input(&file.path).await? {
+                    files.remove_upload(&file.path).await?;
+                }
+            }
+            Ours::Result { seq, id, attempt } => {
+                if !store.names_attempt(&ResultFolder { seq, id }, attempt).await? {
+                    files.remove(&file.path).await?;
+                }
+            }
         }
     }
     Ok(())

@@ -14,7 +14,7 @@ const TOLERANCE: Duration = Duration::from_secs(1);
 const BETWEEN_READINGS: Duration = Duration::from_secs(10);
 
 impl Store {
-    pub(crate) async fn now(&self) -> Result<Time> {
+    pub async fn now(&self) -> Result<Time> {
         Ok(sql("SELECT {now}").value(&self.db.reader).await?.unwrap_or_default())
     }
 

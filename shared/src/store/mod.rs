@@ -9,8 +9,11 @@ mod control;
 mod dashboard;
 mod facts;
 mod heartbeat;
+mod kinds;
 mod leaders;
 mod lifecycle;
+mod schedules;
+mod tokens;
 mod tombstones;
 
 use std::{path::Path, sync::Arc};
@@ -44,6 +47,8 @@ pub use self::{
         finish::{Ending, Next},
         refusal::{Refusal, Standing},
     },
+    schedules::ScheduleState,
+    tokens::{Token, TokenFinder, Webhook},
 };
 pub use crate::db::{DbError, Result};
 use crate::{

@@ -2,49 +2,28 @@
 
 use axum::{
     Json,
-    extract::{FromRequestParts, Path, State, rejection::JsonRejection},
+    extract::{FromRequestParts, Path, RawQuery, State, rejection::JsonRejection},
     http::{StatusCode, header::LOCATION, request::Parts},
     response::{IntoResponse, Response},
 };
 use axum_extra::extract::Query;
 use reportq_shared::{
-    Time,
     job::{self, Job},
     message,
     store::{Filter, Page},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Map;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Shared, wait::Wait};
-use crate::{Error, auth::User, edge, submit, upload};
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Submit {
-    kind: String,
-    /// What the kind takes.
-    #[serde(default)]
-    #[schema(value_type = Object)]
-    params: Map<String, Value>,
-    /// The job does not start before this time.
-    run_at: Option<Time>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[allow(dead_code, reason = "it is only described")]
-pub struct ProbeParams {
-    #[serde(default)]
-    sleep_ms: u64,
-    /// How many attempts fail.
-    #[serde(default)]
-    fail_attempts: u64,
-    /// A file in the file store, to read and measure.
-    input: Option<String>,
-    file_name: Option<String>,
-}
+use crate::{
+    Error,
+    auth::User,
+    edge,
+    submit::{self, Submit},
+    upload,
+};
 
 /// Submit a job
 #[utoipa::path(post, path = "/api/jobs", tag = "jobs", params(Idempotency), request_body = Submit, responses(Accepted))]
@@ -54,17 +33,18 @@ pub async fn submit_job(
     Idempotency { key }: Idempotency,
     request: Result<Json<Submit>, JsonRejection>,
 ) -> Result<Accepted, Error> {
-    let Json(Submit { kind, mut params, run_at }) = request.map_err(|refusal| match refusal.body_text() {
+    let Json(mut submit) = request.map_err(|refusal| match refusal.body_text() {
         text if text.contains("recursion limit exceeded") => submit::too_deep(),
         text => Error::new(refusal.status(), text),
     })?;
     // To JSON Schema 500.0 is an integer, and to serde it is not.
-    for value in params.values_mut().filter(|value| value.is_f64()) {
+    let params = submit.params.as_object_mut().into_iter().flat_map(Map::values_mut);
+    for value in params.filter(|value| value.is_f64()) {
         if let Some(whole) = value.as_f64().filter(|n| n.fract() == 0.0 && (0.0..u64::MAX as f64).contains(n)) {
             *value = (whole as u64).into();
         }
     }
-    submit::job(&app, &user, &kind, params.into(), run_at, key.as_deref()).await.map(Accepted)
+    submit::job(&app, &user, submit, key.as_deref()).await.map(Accepted)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -169,12 +149,24 @@ pub struct Paging {
 pub async fn list_jobs(
     State(app): Shared,
     user: User,
+    RawQuery(query): RawQuery,
     Query(matching): Query<Matching>,
     Query(Paging { limit, cursor }): Query<Paging>,
 ) -> Result<Json<Page>, Error> {
+    refuse_unknown_filters(&query.unwrap_or_default())?;
     let limit = Some(limit.unwrap_or(50)).filter(|limit| (1..=500).contains(limit));
     let limit = limit.ok_or_else(|| Error::invalid("limit must be from 1 to 500."))?;
     Ok(Json(app.services.store.list(&matching.filter(&user)?, limit, cursor).await?))
+}
+
+/// Ignoring a misspelt filter would list the wrong jobs.
+fn refuse_unknown_filters(query: &str) -> Result<(), Error> {
+    let known = [Matching::into_params(|| None), Paging::into_params(|| None)].concat();
+    let known: Vec<&str> = known.iter().map(|parameter| parameter.name.as_str()).collect();
+    match url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !known.contains(&&**name)) {
+        Some((name, _)) => Err(Error::invalid(format!("Unknown filter \"{name}\". There are: {}.", known.join(", ")))),
+        None => Ok(()),
+    }
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -5,7 +5,9 @@ mod health;
 pub mod jobs;
 pub mod queue;
 pub mod results;
+mod schedules;
 mod spec;
+mod tokens;
 mod wait;
 
 use std::sync::Arc;
@@ -38,6 +40,12 @@ pub fn routes(plugins: &Plugins) -> Routes {
         .routes(routes!(queue::list_queues))
         .routes(routes!(queue::list_poison))
         .routes(routes!(queue::sync_poison))
+        .routes(routes!(queue::pause_queue))
+        .routes(routes!(queue::resume_queue))
+        .routes(routes!(schedules::list_schedules))
+        .routes(routes!(schedules::run_schedule))
+        .routes(routes!(tokens::create_token, tokens::list_tokens))
+        .routes(routes!(tokens::revoke_token))
         .routes(routes!(health::healthz))
         .routes(routes!(health::readyz));
     let (plain, document) = api.split_for_parts();

@@ -13,12 +13,12 @@ use utoipa::openapi::{
     security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
-use super::{Shared, jobs::ProbeParams};
-use crate::{App, auth::User, error::Problem};
+use super::Shared;
+use crate::{App, auth::User, error::Problem, submit};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(info(title = "ReportQ", description = "Submit jobs, follow them and run the queue."))]
-#[openapi(components(schemas(Problem, ProbeParams)), security(("token" = [])))]
+#[openapi(components(schemas(Problem)), security(("token" = [])))]
 struct Head;
 
 pub fn head() -> OpenApi {
@@ -43,28 +43,35 @@ pub fn serve(mut document: OpenApi) -> MethodRouter<Arc<App>> {
     }
     get(move |State(app): Shared, _: User| async move {
         let mut document = json!(document);
-        tighten(&mut document["components"]["schemas"], &app.registry.kinds());
+        describe_kinds(&mut document["components"]["schemas"], &app);
+        tighten(&mut document["components"]["schemas"]);
         Json(document)
     })
 }
 
-/// Says what the annotations cannot: which `params` go with which kind, that a selection has no other fields, that a
-/// form has no nulls, and how large a `u64` gets.
-fn tighten(schemas: &mut Value, kinds: &[&str]) {
-    let of_kind = |kind: &&str| {
+/// Says which kinds there are, and which `params` go with each.
+fn describe_kinds(schemas: &mut Value, app: &App) {
+    let (kinds, mut submits) = (submit::offered(app), Vec::new());
+    for kind in &kinds {
         let mut submit = schemas["Submit"].clone();
         submit["properties"]["kind"]["enum"] = json!([kind]);
-        let mut named = schemas.as_object().into_iter().flatten();
-        if let Some((name, params)) = named.find(|(name, _)| name.eq_ignore_ascii_case(&format!("{kind}Params"))) {
-            submit["properties"]["params"] = json!(Ref::from_schema_name(name.clone()));
-            if params["required"].is_array() {
+        if let Some(params) = app.registry.params_schema(kind) {
+            let name = format!("{}{}Params", kind[..1].to_uppercase(), &kind[1..]);
+            schemas[&name] = json!(params);
+            if schemas[&name]["required"].is_array() {
                 submit["required"] = json!(["kind", "params"]);
             }
+            submit["properties"]["params"] = json!(Ref::from_schema_name(name));
         }
-        submit
-    };
-    let submits: Vec<Value> = kinds.iter().map(of_kind).collect();
+        submits.push(submit);
+    }
     schemas["Submit"] = json!({ "oneOf": submits });
+    schemas["NewToken"]["properties"]["kinds"]["items"]["enum"] = json!(kinds);
+}
+
+/// Says what the annotations cannot: that a selection has no other fields, that a form has no nulls, and how large a
+/// `u64` gets.
+fn tighten(schemas: &mut Value) {
     schemas["Strictly"] = schemas["Matching"].clone();
     schemas["Strictly"]["additionalProperties"] = false.into();
     for choice in schemas["Jobs"]["oneOf"].as_array_mut().into_iter().flatten() {
@@ -77,7 +84,7 @@ fn tighten(schemas: &mut Value, kinds: &[&str]) {
                 field["type"] = "string".into();
             } else if field["format"] == "int64" && field["minimum"] == 0 {
                 field["format"] = "uint64".into();
-                field["maximum"] = u64::MAX.into();
+                field["maximum"] = field["maximum"].as_u64().unwrap_or(u64::MAX).into();
             }
         }
     }

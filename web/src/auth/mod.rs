@@ -1,6 +1,7 @@
 //! Who is calling, and what they may do.
 
 mod oidc;
+pub mod programs;
 mod seal;
 mod sign_in;
 mod token;
@@ -11,10 +12,11 @@ use axum::{
     extract::FromRequestParts,
     http::{StatusCode, header::AUTHORIZATION, request::Parts},
 };
+pub use reportq_shared::policy::Role;
 use reportq_shared::{
     job::{Job, is_name},
     runtime::settings::Storage,
-    store::Store,
+    store::{Store, TokenFinder},
 };
 use serde::{Deserialize, Serialize};
 pub use sign_in::{announce, ask_to_sign_in, routes};
@@ -23,18 +25,7 @@ use utoipa::ToSchema;
 
 use crate::{App, Error, Settings, edge};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// Submits, and sees their own jobs and files.
-    Submitter,
-    /// Reads everything.
-    Viewer,
-    /// Reads everything, submits and acts.
-    Operator,
-}
-
-/// As an extractor, it refuses a request that has neither the token nor a session.
+/// As an extractor, it refuses a request that has neither a token nor a session.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct User {
     /// What the record of actions calls them.
@@ -43,13 +34,16 @@ pub struct User {
     pub role: Role,
     /// True also for a viewer who is a submitter as well.
     submits: bool,
-    /// The provider's id for them, which owns their jobs because a name can pass to someone else. Null for the token.
+    /// The provider's id for them, which owns their jobs because a name can pass to someone else. A program's
+    /// token has a random one, and the operator's has none.
     pub subject: Option<String>,
+    /// The only kinds that a program's token may submit.
+    kinds: Option<Vec<String>>,
 }
 
 impl User {
     fn with_token() -> Self {
-        Self { name: "operator".into(), role: Role::Operator, submits: true, subject: None }
+        Self { name: token::OPERATOR.into(), role: Role::Operator, submits: true, subject: None, kinds: None }
     }
 
     /// The only owner whose jobs this user may see, or `None` when they may see all.
@@ -80,6 +74,18 @@ impl User {
         require(self.submits, "submitter or operator")
     }
 
+    /// A token's own list of kinds decides, if it has one, and else the kind's policy.
+    pub fn require_kind(&self, app: &App, kind: &str) -> Result<(), Error> {
+        self.require_submit()?;
+        let least = app.services.config.policy(kind).submit.unwrap_or(Role::Submitter);
+        match &self.kinds {
+            Some(kinds) if kinds.iter().any(|allowed| allowed == kind) => Ok(()),
+            Some(kinds) => Err(Error::forbidden(format!("This token may submit only: {}.", kinds.join(", ")))),
+            None if self.role >= least => Ok(()),
+            None => Err(Error::forbidden(format!("Submitting a {kind} job needs the role {}.", least.as_str()))),
+        }
+    }
+
     pub fn require_viewer(&self) -> Result<(), Error> {
         require(self.role >= Role::Viewer, "viewer or operator")
     }
@@ -99,6 +105,9 @@ impl FromRequestParts<Arc<App>> for User {
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
         let credentials = edge::text(&request.headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
         if let Some((_, token)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            if let Some(program) = programs::recognise(app, token).await? {
+                return Ok(program);
+            }
             return app.gate.token.check(token, request).map(|()| Self::with_token());
         }
         let missing = || Error::new(StatusCode::UNAUTHORIZED, "Send Authorization: Bearer <token>, or sign in.");
@@ -109,6 +118,7 @@ impl FromRequestParts<Arc<App>> for User {
 /// The secrets that let a caller in.
 pub struct Gate {
     token: token::Token,
+    programs: TokenFinder,
     pub seals: seal::Seals,
     provider: oidc::Provider,
 }
@@ -118,6 +128,7 @@ impl Gate {
         let token = settings.token_or(&token::generate(), storage)?;
         Ok(Self {
             token: token::Token::new(&token),
+            programs: TokenFinder::new(store),
             seals: seal::Seals::load(&token, store).await?,
             provider: Default::default(),
         })

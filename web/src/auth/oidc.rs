@@ -143,7 +143,13 @@ async fn identify(app: &App, callback: Callback, pending: Pending) -> Result<Use
             "{name} has no role here. Ask for submitter, viewer or operator, or sign in with another account."
         )));
     };
-    Ok(User { name, role, submits: roles.iter().any(|role| *role != Role::Viewer), subject: Some(subject) })
+    Ok(User {
+        name,
+        role,
+        submits: roles.iter().any(|role| *role != Role::Viewer),
+        subject: Some(subject),
+        kinds: None,
+    })
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

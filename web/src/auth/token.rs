@@ -25,8 +25,15 @@ const MOST_GUESSES: u32 = 10;
 /// A token this long is past guessing, so it works through a lock-out: behind a proxy, everyone has one address.
 const STRONG: usize = 16;
 
+/// What the record of actions calls its holder.
+pub const OPERATOR: &str = "operator";
+
 pub fn generate() -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(&cookie::Key::generate().master()[..33])
+    BASE64_URL_SAFE_NO_PAD.encode(random())
+}
+
+pub fn random() -> Vec<u8> {
+    cookie::Key::generate().master()[..33].to_vec()
 }
 
 pub struct Token {
@@ -74,6 +81,11 @@ impl Token {
             guesses.count += 1;
             tracing::warn!(address = address.map(display), "a wrong token was offered");
         }
-        Err(Error::new(StatusCode::UNAUTHORIZED, "That is not the operator's token."))
+        let detail = if request.headers.contains_key(AUTHORIZATION) {
+            "That token is wrong, or has been revoked."
+        } else {
+            "That is not the operator's token."
+        };
+        Err(Error::new(StatusCode::UNAUTHORIZED, detail))
     }
 }

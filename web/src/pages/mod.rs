@@ -13,6 +13,7 @@ mod overview;
 mod poison;
 mod probes;
 mod queues;
+mod schedules;
 pub mod show;
 mod timeline;
 mod workers;
@@ -51,6 +52,8 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
         .route("/workers/pause", post(workers::pause))
         .route("/workers/resume", post(workers::resume))
         .route("/queues", get(queues::page))
+        .route("/schedules", get(schedules::page))
+        .route("/schedules/{name}/run", post(schedules::run_now))
         .route("/probes", post(probes::submit))
         .route("/assets/{name}", get(assets::serve))
 }

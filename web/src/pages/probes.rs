@@ -62,8 +62,9 @@ pub async fn submit(visit: Visit, Form(order): Form<Order>) -> Result<Redirect, 
     }
     let params = Value::Object(params);
     let keys: Vec<_> = (0..order.count).map(|index| visit.form_key().map(|key| format!("{key} {index}"))).collect();
-    let submits =
-        keys.iter().map(|key| submit::job(&visit.app, &visit.user, "probe", params.clone(), None, key.as_deref()));
+    let submits = keys
+        .iter()
+        .map(|key| submit::job(&visit.app, &visit.user, submit::Submit::new("probe", params.clone()), key.as_deref()));
     Ok(match &futures::future::try_join_all(submits).await?[..] {
         [job] => Redirect::to(&format!("/jobs/{}", job.id)),
         jobs => visit.done("/jobs?kind=probe", format!("Submitted {}.", show::plural(&(jobs.len() as i64), "probe"))),
