@@ -8,9 +8,9 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     && cp target/release/reportq .
 
 FROM debian:bookworm-slim
-# curl is for health checks. A new named volume takes its owner and mode from /data.
+# curl is for health checks, and tzdata for schedules. A new named volume takes its owner and mode from /data.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl \
+    && apt-get install --yes --no-install-recommends ca-certificates curl tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 reportq \
     && install -d --owner reportq --group reportq --mode 700 /data

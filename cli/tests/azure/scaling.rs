@@ -1,9 +1,7 @@
 //! Several webs and workers that share only PostgreSQL and a storage account.
 
-use reportq_testkit::{App, Process, Stack, TOKEN, free_port, until};
+use reportq_testkit::{App, Process, Stack, TOKEN, free_port};
 use serde_json::json;
-
-use crate::support::{accept_probes, succeeded};
 
 /// No process can make a data folder, as in a container with a read-only file system.
 async fn scaled() -> Option<App> {
@@ -16,6 +14,10 @@ async fn scaled() -> Option<App> {
 #[cfg(unix)]
 #[tokio::test]
 async fn adding_and_removing_workers_under_load_poisons_nothing() {
+    use reportq_testkit::until;
+
+    use crate::support::{accept_probes, succeeded};
+
     const JOBS: usize = 400;
     let Some(mut app) = scaled().await else { return };
     // One charged attempt would be enough to poison a job, and the grace is shorter than a job.

@@ -1,6 +1,6 @@
 //! What an operator sees and does.
 
-use reportq_testkit::{App, Browser, tools};
+use reportq_testkit::{App, Browser};
 use serde_json::json;
 
 #[tokio::test]
@@ -149,7 +149,7 @@ async fn the_curl_line_works_as_copied() {
     let mut app = App::embedded().await;
     app.env.remove("REPORTQ_TOKEN");
     let web = app.web().await;
-    let (Some(browser), Some(_)) = (Browser::start().await, tools::program(&["curl"])) else { return };
+    let (Some(browser), Some(_)) = (Browser::start().await, reportq_testkit::tools::program(&["curl"])) else { return };
     web.logs("?code=").await;
     browser.open(web.log().split_whitespace().find(|word| word.contains("?code=")).unwrap()).await;
     browser.press("Queues").await;
