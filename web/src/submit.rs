@@ -8,7 +8,7 @@ use std::{
 use axum::http::StatusCode;
 use reportq_shared::{
     Time, digest,
-    job::{Job, input_of},
+    job::{Job, State, input_of},
     runtime::telemetry,
     store::{Accepted, NewJob},
 };
@@ -166,13 +166,18 @@ pub struct Backlog {
 impl Backlog {
     const FRESH: Duration = Duration::from_millis(250);
 
+    /// This far from the limit an older count will do, and a submit after a quiet spell need not wait for a new one.
+    const PLENTY: i64 = 1_000_000;
+    const FRESH_WITH_PLENTY: Duration = Duration::from_secs(10);
+
     pub async fn require_room(&self, app: &App) -> Result<(), Error> {
-        let (now, then) = (Time::now().0, self.counted_at.load(Relaxed));
-        let stale = Duration::from_millis(now.abs_diff(then)) > Self::FRESH;
+        let (now, then, limit) = (Time::now().0, self.counted_at.load(Relaxed), app.settings.max_backlog);
+        let fresh =
+            if limit - self.queued.load(Relaxed) > Self::PLENTY { Self::FRESH_WITH_PLENTY } else { Self::FRESH };
+        let stale = Duration::from_millis(now.abs_diff(then)) > fresh;
         if stale && self.counted_at.compare_exchange(then, now, Relaxed, Relaxed).is_ok() {
             self.recount(app).await?;
         }
-        let limit = app.settings.max_backlog;
         if self.queued.load(Relaxed) < limit {
             return Ok(());
         }
@@ -181,7 +186,8 @@ impl Backlog {
     }
 
     pub async fn recount(&self, app: &App) -> Result<(), Error> {
-        self.queued.store(app.services.store.stats().await?.jobs.queued, Relaxed);
+        let counts = app.services.store.counts().await?;
+        self.queued.store(counts.iter().filter(|it| it.state == State::Queued).map(|it| it.jobs).sum(), Relaxed);
         Ok(())
     }
 }

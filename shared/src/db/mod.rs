@@ -34,19 +34,19 @@ pub struct Db {
 
 impl Db {
     pub async fn sqlite(file: &Path, schema: &[&str]) -> Result<Self> {
-        Self::new(&Target::Sqlite(sqlite::options(file)), 1).migrated("", schema).await
+        Self::new(&Target::Sqlite(sqlite::options(file)), 2, 1).migrated("", schema).await
     }
 
     pub async fn postgres(url: &str, schema: &[&str]) -> Result<Self> {
         let options = postgres::options(url)?;
         postgres::require_own_sessions(&options).await?;
-        let db = Self::new(&Target::Postgres(options), 3);
+        let db = Self::new(&Target::Postgres(options), 4, 3);
         db.migrated(reportq_migrations::OWN_SCHEMA, schema).await
     }
 
-    fn new(target: &Target, writers: usize) -> Self {
+    fn new(target: &Target, readers: usize, writers: usize) -> Self {
         let writer = Pool::new(target, writers);
-        Self { reader: Pool::new(target, 4), searcher: Pool::new(target, 2), unsynced: writer.unsynced(), writer }
+        Self { reader: Pool::new(target, readers), searcher: Pool::new(target, 2), unsynced: writer.unsynced(), writer }
     }
 
     /// A durable write transaction.

@@ -35,11 +35,14 @@ pub fn options(file: &Path) -> SqliteConnectOptions {
 pub struct Connection {
     driver: SqliteConnection,
     durable: bool,
+    /// Statements that go with the next call, which saves each a trip to the connection's thread.
+    preamble: String,
 }
 
 impl Connection {
     pub async fn open(options: &SqliteConnectOptions) -> Result<Self> {
-        let mut connection = Self { driver: options.connect().await.map_err(classify)?, durable: true };
+        let mut connection =
+            Self { driver: options.connect().await.map_err(classify)?, durable: true, preamble: String::new() };
         let mut handle = connection.driver.lock_handle().await.map_err(classify)?;
         // SAFETY: the handle is open and locked, and the handler reads nothing through its pointer.
         unsafe {
@@ -61,16 +64,24 @@ impl Connection {
     }
 
     /// Under `NORMAL` a commit does not wait for the disk. The file stays whole, and the next `FULL` commit covers it.
-    pub async fn set_durable(&mut self, durable: bool) -> Result<()> {
+    pub fn set_durable(&mut self, durable: bool) {
         if self.durable != durable {
-            self.script(if durable { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" }).await?;
+            self.preamble += if durable { "PRAGMA synchronous = FULL;" } else { "PRAGMA synchronous = NORMAL;" };
             self.durable = durable;
         }
-        Ok(())
+    }
+
+    /// A deferred transaction that reads and then writes would fail at once if another process wrote between.
+    pub fn begin(&mut self) {
+        self.preamble += "BEGIN IMMEDIATE;";
+    }
+
+    fn text_of(&mut self, statement: &str) -> AssertSqlSafe<String> {
+        AssertSqlSafe(std::mem::take(&mut self.preamble) + &Dialect::Sqlite.translate(statement))
     }
 
     pub async fn execute(&mut self, statement: Sql) -> Result<Rows> {
-        let query = sqlx::query(AssertSqlSafe(Dialect::Sqlite.translate(&statement.text)));
+        let query = sqlx::query(self.text_of(&statement.text));
         let query = statement.args.into_iter().fold(query, |query, arg| match arg {
             Arg::Int(number) => query.bind(number),
             Arg::Text(text) => query.bind(text),
@@ -93,7 +104,7 @@ impl Connection {
     }
 
     pub async fn script(&mut self, statements: &str) -> Result<()> {
-        let script = sqlx::raw_sql(AssertSqlSafe(Dialect::Sqlite.translate(statements)));
+        let script = sqlx::raw_sql(self.text_of(statements));
         self.driver.execute(script).await.map(drop).map_err(classify)
     }
 }

@@ -19,7 +19,7 @@ use crate::{
 pub const CRASHES_BEFORE_ALONE: i64 = 2;
 
 /// The outcomes of a stream of short jobs share a commit this often, and leave the database to claims in between.
-const BETWEEN_OUTCOMES: Duration = Duration::from_millis(3);
+const BETWEEN_OUTCOMES: Duration = Duration::from_millis(8);
 
 /// A job that this worker may run.
 #[derive(Clone, Debug, Default, Deserialize)]
