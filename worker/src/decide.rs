@@ -32,7 +32,7 @@ pub struct Terms {
 
 /// `text` is the message's, which a poison copy repeats.
 pub fn after_run(run: Run, claim: &Claim, text: &str, terms: &Terms) -> Ending {
-    let again = |delay| if claim.admitted { Next::RetryWithinLimits(delay) } else { Next::RetryAfter(delay) };
+    let again = |delay| retry(claim.admitted, delay);
     let poison = || Next::Poison(text.to_owned());
     let retry_or_poison = || match claim.attempts_charged {
         charged if charged < i64::from(terms.tries) => again(back_off(terms.retry_delay, charged)),
@@ -84,7 +84,7 @@ pub fn after_crash(job: &Standing, text: &str, terms: &Terms) -> Ending {
     let (next, why) = if job.runs_alone() && job.attempts_charged >= i64::from(terms.tries) {
         (Next::Poison(text.into()), "The worker died while running this job alone, so the job is the likely cause.")
     } else {
-        (Next::RetryAfter(Duration::ZERO), "The worker died or stopped answering.")
+        (retry(job.admitted, Duration::ZERO), "The worker died or stopped answering.")
     };
     Ending { error: Some(why.into()), ..Ending::new(job.seq, &job.id, job.attempt, Outcome::Lost, next) }
 }
@@ -93,6 +93,11 @@ pub fn after_crash(job: &Standing, text: &str, terms: &Terms) -> Ending {
 pub fn after_rejection(refused: &Ending, why: &str, text: &str) -> Ending {
     let failed = Ending::new(refused.seq, &refused.id, refused.attempt, Outcome::Failed, Next::Poison(text.into()));
     Ending { error: Some(format!("The database refused the job's outcome: {why}")), ..failed }
+}
+
+/// A job that was `admitted` within its kind's limits has to be again.
+fn retry(admitted: bool, delay: Duration) -> Next {
+    if admitted { Next::RetryWithinLimits(delay) } else { Next::RetryAfter(delay) }
 }
 
 /// Doubles with each try. Up to a quarter more, at random, keeps jobs that failed together from returning together.

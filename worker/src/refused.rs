@@ -93,6 +93,6 @@ impl Worker {
     pub(crate) async fn await_newer_worker(&self, delivery: &Delivery) -> Result<Option<Duration>> {
         let (ticket, wait) = (&delivery.ticket, 2 * SHORTLY);
         let why = format!("It waits for a worker that has the kind \"{}\".", ticket.kind);
-        Ok(self.services.store.await_newer_worker(&ticket.id, wait, &why).await?.then_some(wait))
+        Ok(self.services.store.await_newer_worker(&ticket.id, &why).await?.then_some(wait))
     }
 }

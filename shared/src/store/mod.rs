@@ -18,7 +18,7 @@ mod tombstones;
 
 use std::{path::Path, sync::Arc};
 
-use self::lifecycle::{accept, outbox::Senders};
+use self::lifecycle::{accept, children, outbox::Senders};
 pub(crate) use self::{
     admin::expiry::ResultFolder,
     lifecycle::{
@@ -61,6 +61,7 @@ pub struct Store {
     db: Db,
     config: Arc<Config>,
     accepts: Arc<Batcher<accept::Row, ()>>,
+    inheritances: Arc<Batcher<children::Heir, Option<children::Inheritance>>>,
     senders: Arc<Senders>,
 }
 
@@ -83,6 +84,7 @@ impl Store {
 
     fn new(db: Db, config: Arc<Config>) -> Self {
         let accepts = Batcher::new(db.clone(), |db, rows| Box::pin(accept::insert(db, rows)));
-        Self { db, config, accepts: Arc::new(accepts), senders: Arc::default() }
+        let inheritances = Batcher::new(db.clone(), |db, heirs| Box::pin(children::inheritances(db, heirs)));
+        Self { db, config, accepts: Arc::new(accepts), inheritances: Arc::new(inheritances), senders: Arc::default() }
     }
 }

@@ -1,24 +1,45 @@
 //! Jobs that a job submits, and the parents that wait for them.
 
-use serde::Deserialize;
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    db::sql,
+    db::{Db, sql},
     digest,
     job::{Child, State},
     message::{self, TooLarge},
     store::{Claim, NewJob, Result, Store},
 };
 
-/// What a child takes from its parent, and whether an earlier attempt's child with this id has been deleted since.
-#[derive(Deserialize)]
-struct Inheritance {
+/// A child's id, and its parent's `seq`.
+#[derive(Serialize)]
+pub struct Heir {
+    child: String,
+    parent: i64,
+}
+
+/// What a child takes from its parent.
+#[derive(Clone, Deserialize)]
+pub struct Inheritance {
+    child: String,
     owner: Option<String>,
     owner_name: Option<String>,
     group_name: String,
     traceparent: Option<String>,
-    deleted: bool,
+}
+
+/// `None` for a child that an earlier attempt submitted, and that has been deleted since.
+///
+/// It takes a batch, or thousands of children would hold the readers until the worker took that for an outage.
+pub async fn inheritances(db: &Db, heirs: &[Heir]) -> Result<Vec<Option<Inheritance>>> {
+    let query = sql("WITH {batch: child TEXT, parent BIGINT}
+         SELECT child, owner, owner_name, group_name, traceparent FROM batch CROSS JOIN jobs
+         WHERE jobs.seq = batch.parent AND NOT EXISTS (SELECT 1 FROM tombstones WHERE name = child)");
+    let found: Vec<Inheritance> = query.batch(heirs).all(&db.reader).await?;
+    let found: HashMap<&str, &Inheritance> = found.iter().map(|found| (&*found.child, found)).collect();
+    Ok(heirs.iter().map(|heir| found.get(&*heir.child).copied().cloned()).collect())
 }
 
 impl Store {
@@ -31,13 +52,8 @@ impl Store {
         params: Value,
     ) -> Result<Result<String, TooLarge>> {
         let id = digest(format!("child of {} {}: {key}", parent.seq, parent.id));
-        let query = sql("SELECT owner, owner_name, group_name, traceparent,
-                                EXISTS (SELECT 1 FROM tombstones WHERE name = $2) AS deleted FROM jobs WHERE seq = $1");
-        let Some(Inheritance { owner, owner_name, group_name, traceparent, deleted: false }) =
-            query.bind(parent.seq).bind(&*id).first(&self.db.reader).await?
-        else {
-            return Ok(Ok(id));
-        };
+        let inherited = self.inheritances.write(Heir { child: id.clone(), parent: parent.seq }).await?;
+        let Some(Inheritance { owner, owner_name, group_name, traceparent, .. }) = inherited else { return Ok(Ok(id)) };
         if let Err(too_large) = message::json(&id, kind, &params.to_string(), traceparent.as_deref()) {
             return Ok(Err(too_large));
         }

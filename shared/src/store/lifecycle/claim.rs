@@ -121,10 +121,12 @@ impl Leases {
                AND (admitted = 1 OR NOT batch.limited) AND consecutive_crashes < $4
                AND (SELECT paused FROM control) = 0 AND queue NOT IN (SELECT queue FROM paused_queues)
              RETURNING seq, jobs.id AS id, attempt, attempts_charged, interruptions, admitted, due_at, started_at, text");
-        let update = update.batch(tickets).bind(&*self.worker).bind(self.length).bind(crashes);
+        // Of two messages with one id only the first may claim, or it could be given a claim that the second won.
+        let mut ids = HashSet::with_capacity(tickets.len());
+        let firsts = tickets.iter().filter(|ticket| ids.insert(&ticket.id));
+        let update = update.batch(firsts).bind(&*self.worker).bind(self.length).bind(crashes);
         let claims: Vec<Claim> = update.all(&self.db.unsynced).await?;
         let mut claims: HashMap<String, Claim> = claims.into_iter().map(|claim| (claim.id.clone(), claim)).collect();
-        // Of two messages for one job, only the first gets the claim.
         Ok(tickets.iter().map(|ticket| claims.remove(&ticket.id)).collect())
     }
 

@@ -28,7 +28,7 @@ pub struct Pending {
     traceparent: Option<String>,
     attempt: i64,
     resends: i64,
-    /// Whether it already holds a place within its kind's limits.
+    /// Whether it is past its kind's limits: it holds a place within them, or was running before they were set.
     pub admitted: bool,
     /// Whether it goes into its kind's line now that it is due.
     #[serde(default)]
@@ -97,7 +97,8 @@ impl Store {
 
     /// A paused queue has none, so that its backlog starts no workers.
     pub(crate) async fn pending(&self, queue: &str, limit: usize) -> Result<Vec<Pending>> {
-        let query = sql("SELECT id, kind, queue, params, traceparent, attempt, resends, admitted,
+        let query = sql("SELECT id, kind, queue, params, traceparent, attempt, resends,
+                    admitted = 1 OR state = 'running' AS admitted,
                     waits_for IS NOT NULL AS is_held, attempt = 0 AND sent_at IS NULL AS is_unrouted FROM jobs
              WHERE queue = $1 AND send_at <= {now}
                AND (SELECT paused FROM control) = 0 AND NOT EXISTS (SELECT 1 FROM paused_queues WHERE queue = $1)

@@ -1,6 +1,6 @@
 //! Recovering from a worker that died, and from a message that vanished.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -46,12 +46,12 @@ impl Claimant {
 }
 
 impl Store {
-    /// Puts off a queued job that was submitted, and so has a kind that some release knows. False for any other job.
-    pub async fn await_newer_worker(&self, id: &str, wait: Duration, why: &str) -> Result<bool> {
-        let update =
-            sql("UPDATE jobs SET error = $3, due_at = CASE WHEN due_at > {now} + $2 THEN due_at ELSE {now} + $2 END
+    /// Notes that the message of a queued job goes back on the queue, if the job was submitted and so has a kind that
+    /// some release knows. False for any other job.
+    pub async fn await_newer_worker(&self, id: &str, why: &str) -> Result<bool> {
+        let update = sql("UPDATE jobs SET error = $2, sent_at = {now}
                           WHERE id = $1 AND state || '' = 'queued' AND waits_for IS NULL AND text IS NULL");
-        Ok(update.bind(id).bind(wait).bind(why).run(&self.db.unsynced).await? == 1)
+        Ok(update.bind(id).bind(why).run(&self.db.unsynced).await? == 1)
     }
 
     /// Jobs of `queue` that could be claimed, or whose lease had lapsed, at `before`, and had a message by then.

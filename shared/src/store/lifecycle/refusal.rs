@@ -51,7 +51,7 @@ pub struct Standing {
     due_at: Time,
     lease_until: Option<Time>,
     waits_for: Option<WaitsFor>,
-    admitted: bool,
+    pub admitted: bool,
     poisoned_at: Option<Time>,
     paused: bool,
     /// On the database's clock.
@@ -128,8 +128,10 @@ pub fn content(kind: &str, params: &str) -> Option<String> {
 /// Whether the message has a job's id and yet another kind or other params than that job, whose `content` is given.
 fn repeats_id(delivery: &Delivery, content: Option<&str>) -> bool {
     let Some(Message { id: Some(id), kind, params, .. }) = &delivery.message else { return false };
-    let ours = digest(json!([kind, params]).to_string());
-    *id == delivery.ticket.id && kind != UNDECODABLE && content.is_some_and(|theirs| theirs != ours)
+    // An outside producer's params were written anew for the row, and a fraction may not read back to its last bit.
+    let ours = [Some(digest(json!([kind, params]).to_string())), self::content(kind, &params.to_string())];
+    let differs = |theirs: &str| ours.iter().flatten().all(|ours| ours != theirs);
+    *id == delivery.ticket.id && kind != UNDECODABLE && content.is_some_and(differs)
 }
 
 /// A message that repeats an id becomes a job of its own, which the worker poisons with the reason.
