@@ -5,6 +5,8 @@
 mod app;
 mod azurite;
 mod browser;
+mod clock;
+mod link;
 mod postgres;
 mod process;
 pub mod proxy;
@@ -18,6 +20,8 @@ use std::time::{Duration, Instant};
 pub use app::{App, Stack, TABLE, TOKEN, accepted, form};
 pub use azurite::{AZURITE_KEY, Azurite};
 pub use browser::Browser;
+pub use clock::Clock;
+pub use link::Link;
 pub use postgres::Postgres;
 pub use process::Process;
 pub use sqlite::on_sqlite;

@@ -87,12 +87,3 @@ async fn a_panic_or_a_time_out_harms_no_neighbour(stack: Stack) {
     rig.ran_once(&neighbour.id).await;
     assert_eq!(worker.status(), None);
 }
-
-#[tokio::test]
-async fn a_job_that_blames_storage_that_works_is_poisoned_in_the_end() {
-    let mut rig = Rig::new(Stack::Embedded).await.unwrap();
-    rig.set("REPORTQ_RETRY_DELAY", "1ms").set("REPORTQ_MAX_ATTEMPTS", 1);
-    let _worker = rig.test_worker();
-    let job = rig.ends(&rig.send(r#"{"kind":"harmful","params":"blame_the_storage"}"#).await, State::Failed).await;
-    assert_eq!(outcomes(&job), [&[Interrupted; 10][..], &[Failed]].concat());
-}

@@ -12,10 +12,10 @@ use reportq_shared::{
     Services,
     job::{Action, Job, Outcome, State},
     new_id,
-    queue::{Queue, Received},
+    queue::{Queue, QueuePair, Received},
     store::{Accepted, Filter, NewJob, Target},
 };
-use reportq_testkit::{App, Azurite, Process, Stack, proxy::Proxy, until};
+use reportq_testkit::{App, Azurite, Link, Process, Stack, proxy::Proxy, until};
 use serde_json::{Value, json};
 
 use crate::kinds::AS_A_WORKER;
@@ -57,6 +57,27 @@ impl Rig {
         self.queue_proxy.as_ref().expect("this stack has Azurite")
     }
 
+    /// Every process that is started from now on reaches PostgreSQL through the link, if this stack has PostgreSQL.
+    pub fn link_to_database(&mut self) -> Option<Link> {
+        let postgres = self.postgres.as_ref()?;
+        let link = Link::start(postgres.port);
+        let url = postgres.url().replace(&postgres.port.to_string(), &link.port.to_string());
+        self.set("REPORTQ_DATABASE_URL", url);
+        Some(link)
+    }
+
+    /// A queue as the configuration file would name it, reached round the proxies.
+    pub async fn queue(&mut self, name: &str, storage_name: &str) -> QueuePair {
+        let env = self.env.clone();
+        self.configure(&format!("[queues.{name}]\nname = '{storage_name}'"));
+        if let Some(direct) = self.azurite.as_ref().map(Azurite::connection_string) {
+            self.set("AzureWebJobsStorage", direct);
+        }
+        let queue = self.services().await.queues.get(name).unwrap().clone();
+        self.env = env;
+        queue
+    }
+
     /// Another program, in the environment of this deployment's processes.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let (model, mut command) = (self.command(&[]), Command::new(program));
@@ -88,8 +109,12 @@ impl Rig {
     }
 
     pub async fn gated(&self) -> Gated {
+        self.gated_as("gated").await
+    }
+
+    pub async fn gated_as(&self, kind: &str) -> Gated {
         let gate = self.home.path().join(new_id());
-        Gated { id: self.submit("gated", json!({ "gate": gate })).await, gate }
+        Gated { id: self.submit(kind, json!({ "gate": gate })).await, gate }
     }
 
     /// Puts text on the work queue as an outside producer does, and returns the message's id.
@@ -107,6 +132,10 @@ impl Rig {
 
     pub async fn jobs(&self) -> Vec<Job> {
         until("the jobs", async || self.services.store.list(&Filter::default(), 500, None).await.ok()).await.jobs
+    }
+
+    pub async fn jobs_where(&self, what: &str, holds: impl Fn(&[Job]) -> bool) -> Vec<Job> {
+        until(what, async || Some(self.jobs().await).filter(|jobs| holds(jobs))).await
     }
 
     pub async fn job_where(&self, id: &str, what: &str, holds: impl Fn(&Job) -> bool) -> Job {
@@ -179,9 +208,18 @@ impl Gated {
     }
 }
 
+/// A probe's params that keep it running until its test is over.
+pub fn endless() -> Value {
+    json!({ "sleep_ms": 36_000_000 })
+}
+
 /// Of the attempts that have ended.
 pub fn outcomes(job: &Job) -> Vec<Outcome> {
     job.attempts.iter().filter_map(|attempt| attempt.outcome).collect()
+}
+
+pub fn count(jobs: &[Job], state: State) -> usize {
+    jobs.iter().filter(|job| job.state == state).count()
 }
 
 /// Waits until the queue holds this many messages, the hidden ones included.

@@ -16,7 +16,7 @@ on_every_stack!(a_worker_that_wakes_cannot_change_its_successors_job, a_stopping
 
 /// Freezes a process at a moment when it holds no SQLite lock, which would stop every other process as well.
 pub async fn freeze(rig: &Rig, process: &Process) {
-    let no_message = Receipt { message_id: "none".into(), token: "none".into() };
+    let no_message = Receipt { message_id: "0-0".into(), token: "0".into() };
     until("a moment to freeze the process", async || {
         process.signal("STOP");
         let writes =

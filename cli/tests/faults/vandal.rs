@@ -51,10 +51,14 @@ impl Rig {
 
     /// Removes every message of the work queue, the hidden ones too.
     pub async fn clear_queue(&self) {
+        self.clear("reports").await;
+    }
+
+    pub async fn clear(&self, queue: &str) {
         if self.azurite.is_some() {
-            assert_eq!(self.on_azurite(Method::DELETE, "reports/messages", "").await, 204);
+            assert_eq!(self.on_azurite(Method::DELETE, &format!("{queue}/messages"), "").await, 204);
         } else {
-            self.on_sqlite("queue.db", r#"DELETE FROM "queue:reports""#).await;
+            self.on_sqlite("queue.db", &format!(r#"DELETE FROM "queue:{queue}""#)).await;
         }
     }
 

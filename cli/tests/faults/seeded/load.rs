@@ -8,10 +8,10 @@ use reportq_shared::{
     job::{Job, State},
     new_id,
 };
-use reportq_testkit::{form, until};
-use reqwest::Method;
+use reportq_testkit::{TOKEN, form, until};
 use serde_json::json;
 
+use super::webhook::Webhook;
 use crate::rig::Rig;
 
 /// A job with a file.
@@ -31,8 +31,17 @@ pub const UPLOADS: &[Upload] = &[
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
-    Probe { sleep_ms: u64, fail_attempts: u64 },
+    Probe {
+        sleep_ms: u64,
+        fail_attempts: u64,
+    },
     HopelessProbe,
+    DeferringProbe {
+        later_ms: u64,
+    },
+    ProbeWithChildren(usize),
+    /// With a token that has a webhook.
+    AnnouncedProbe,
     Upload(&'static Upload),
 }
 
@@ -43,6 +52,9 @@ impl Order {
             1..7 => Self::Upload(&UPLOADS[rng.usize(..UPLOADS.len())]),
             7..15 => Self::Probe { sleep_ms: 0, fail_attempts: rng.u64(1..=2) },
             15..35 => Self::Probe { sleep_ms: rng.u64(..300), fail_attempts: 0 },
+            35..40 => Self::DeferringProbe { later_ms: rng.u64(1..500) },
+            40..44 => Self::ProbeWithChildren(rng.usize(1..=3)),
+            44..50 => Self::AnnouncedProbe,
             _ => Self::Probe { sleep_ms: 0, fail_attempts: 0 },
         }
     }
@@ -55,22 +67,36 @@ impl Order {
     }
 }
 
-/// Each job that web accepted, by its id.
-#[derive(Default)]
-pub struct Ledger(pub RefCell<Vec<(String, Order)>>);
+pub struct Ledger {
+    /// Each job that a web accepted, by its id.
+    pub jobs: RefCell<Vec<(String, Order)>>,
+    pub webhook: Webhook,
+    /// The ports of the webs.
+    webs: [u16; 2],
+}
 
 impl Ledger {
-    /// Tries until web accepts. The key makes a try whose answer was lost harmless.
+    pub async fn new(rig: &Rig, webs: [u16; 2]) -> Self {
+        Self { jobs: RefCell::default(), webhook: Webhook::start(rig).await, webs }
+    }
+
+    /// Tries one web or the other until one accepts. The key makes a try whose answer was lost harmless.
     pub async fn submit(&self, rig: &Rig, order: Order) -> String {
-        let key = new_id();
-        let probe = |params| rig.submitting(json!({ "kind": "probe", "params": params }));
+        let (key, token) = (new_id(), if order == Order::AnnouncedProbe { &self.webhook.token } else { TOKEN });
+        let post = |path| {
+            rig.http.post(format!("http://127.0.0.1:{}{path}", self.webs[fastrand::usize(..2)])).bearer_auth(token)
+        };
+        let probe = |params| post("/api/jobs").json(&json!({ "kind": "probe", "params": params }));
         let job: Job = until("web to accept a job", async || {
             let request = match order {
                 Order::Probe { sleep_ms, fail_attempts } => {
                     probe(json!({ "sleep_ms": sleep_ms, "fail_attempts": fail_attempts }))
                 }
                 Order::HopelessProbe => probe(json!({ "fail_attempts": u32::MAX })),
-                Order::Upload(upload) => rig.request(Method::POST, upload.route).multipart(form(upload.content)),
+                Order::DeferringProbe { later_ms } => probe(json!({ "later_ms": later_ms })),
+                Order::ProbeWithChildren(children) => probe(json!({ "children": children })),
+                Order::AnnouncedProbe => probe(json!({})),
+                Order::Upload(upload) => post(upload.route).multipart(form(upload.content)),
             };
             let response =
                 request.header("idempotency-key", &key).timeout(Duration::from_secs(20)).send().await.ok()?;
@@ -81,7 +107,7 @@ impl Ledger {
             response.json().await.ok()
         })
         .await;
-        self.0.borrow_mut().push((job.id.clone(), order));
+        self.jobs.borrow_mut().push((job.id.clone(), order));
         job.id
     }
 
@@ -92,7 +118,7 @@ impl Ledger {
 
     /// The ids of the latest jobs that `wanted` picks.
     pub fn latest(&self, count: usize, wanted: impl Fn(Order) -> bool) -> Vec<String> {
-        let jobs = self.0.borrow();
+        let jobs = self.jobs.borrow();
         jobs.iter().rev().filter(|(_, order)| wanted(*order)).take(count).map(|(id, _)| id.clone()).collect()
     }
 }

@@ -3,18 +3,23 @@
 //! The seed fixes the jobs and the order of the faults, though not the timing. `docs/guarantees.md` has the settings.
 
 mod check;
+mod faults;
 mod fleet;
 mod load;
 mod report;
+mod warnings;
+mod webhook;
 
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use reportq_shared::queue::QueuePair;
 use reportq_testkit::Stack;
 
 use self::{
     check::check,
-    fleet::{Fault, Fleet},
+    faults::Fault,
+    fleet::{Fleet, configuration},
     load::{Ledger, Order},
 };
 use crate::rig::Rig;
@@ -26,30 +31,43 @@ fn setting(name: &str, default: usize) -> usize {
 }
 
 async fn no_job_is_lost_stuck_or_finished_twice(stack: Stack) {
-    let (seed, jobs, faults) = (setting("FAULTS_SEED", 1), setting("FAULTS_JOBS", 480), setting("FAULTS_COUNT", 16));
+    let (seed, jobs, faults) = (setting("FAULTS_SEED", 1), setting("FAULTS_JOBS", 480), setting("FAULTS_COUNT", 20));
     println!("FAULTS_SEED={seed} FAULTS_JOBS={jobs} FAULTS_COUNT={faults} on {stack:?}");
     let Some(mut rig) = Rig::new(stack).await else { return };
-    fleet::configure(&mut rig);
-    let mut run =
-        Run { rng: Rng::with_seed(seed as u64), ledger: Ledger::default(), jobs, faults, began: Instant::now() };
+    let queues = [rig.services.queues.default.clone(), rig.queue("side", "reports-side").await];
+    rig.configure(&configuration(false)).set("REPORTQ_STOP_GRACE", "200ms").set("REPORTQ_CONCURRENCY", 32);
+    rig.set("REPORTQ_MAX_ATTEMPTS", 7).set("REPORTQ_RETRY_DELAY", "10ms");
+    let (link, began) = (rig.link_to_database(), Instant::now());
 
     // The sweep would hide a message that ReportQ itself lost, so for most of the run it is given no evidence:
-    // a parked message keeps the queue from being empty, and web believes that a lease lasts a week.
-    let queue = &rig.services.queues.default.work;
-    let parked = queue.send("parked".into()).await.unwrap().receipt;
-    let parked = queue.hide(&parked, Duration::from_secs(24 * 3600)).await.unwrap();
-    let mut fleet = Fleet::start(&rig, "7d").await;
-    let without_clears = run.deal(faults * 3 / 4);
-    run.suffer(&mut fleet, without_clears).await;
-    check(&rig, &run.ledger, 1).await;
+    // a parked message keeps each queue from being empty, and the webs believe that a lease lasts a week.
+    let mut parked = Vec::new();
+    for QueuePair { work, .. } in &queues {
+        let sent = work.send("parked".into()).await.unwrap().receipt;
+        parked.push(work.hide(&sent, Duration::from_secs(24 * 3600)).await.unwrap());
+    }
+    let mut fleet = Fleet::start(&rig, link, "7d").await;
+    let ledger = Ledger::new(&rig, fleet.ports).await;
+    let mut run = Run { rng: Rng::with_seed(seed as u64), ledger, jobs, faults, began };
+    let mut plain = run.deal(faults * 3 / 4);
+    let limited = plain.split_off(faults / 2);
+    run.suffer(&mut fleet, plain).await;
+    std::fs::write(&rig.env["REPORTQ_CONFIG"], configuration(true)).unwrap();
+    fleet.replace_all().await;
+    run.suffer(&mut fleet, limited).await;
+    check(&rig, &run.ledger, &queues, 1).await;
 
-    queue.delete(&parked).await.unwrap();
-    fleet.restart_web_with(fleet::LEASE).await;
+    for (queue, parked) in queues.iter().zip(&parked) {
+        queue.work.delete(parked).await.unwrap();
+    }
+    std::fs::write(&rig.env["REPORTQ_CONFIG"], configuration(false)).unwrap();
+    fleet.webs_lease = fleet::LEASE;
+    fleet.replace_all().await;
     let mut with_clears = run.deal(run.faults);
     with_clears.iter_mut().rev().step_by(3).for_each(|fault| *fault = Fault::ClearQueue);
     run.suffer(&mut fleet, with_clears).await;
-    let summary = check(&rig, &run.ledger, 0).await;
-    fleet.assert_alive();
+    let summary = check(&rig, &run.ledger, &queues, 0).await;
+    fleet.assert_well();
     println!("passed in {:.0?}: {summary}", run.began.elapsed());
 }
 
