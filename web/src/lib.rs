@@ -79,8 +79,8 @@ pub async fn run(
     let pages = pages::State::new(&services);
     let app =
         Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
-    schedules::check(&app)?;
-    app.services.store.offer_kinds(&submit::offered(&app)).await?;
+    schedules::check(&app.services.config, &app.registry)?;
+    app.services.store.offer_kinds(&submit::offered(&app.registry)).await?;
     let site = edge::wrap(routes(&app.plugins), &app)?;
     auth::announce(&app);
     tokio::select! {

@@ -1,6 +1,7 @@
 //! The schedules as pages and the API show them, and Run now.
 
-use reportq_shared::{Time, job::Job};
+use reportq_jobs::Registry;
+use reportq_shared::{Time, config::Config, job::Job};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -27,10 +28,10 @@ pub struct Schedule {
 }
 
 /// A schedule whose every job would fail stops the start.
-pub(crate) fn check(app: &App) -> anyhow::Result<()> {
-    for schedule in &app.services.config.schedules {
-        let checked = submit::require_offered(app, &schedule.kind);
-        let checked = checked.and_then(|()| app.registry.validate(&schedule.kind, &schedule.params));
+pub fn check(config: &Config, registry: &Registry) -> anyhow::Result<()> {
+    for schedule in &config.schedules {
+        let checked = submit::require_offered(registry, &schedule.kind);
+        let checked = checked.and_then(|()| registry.validate(&schedule.kind, &schedule.params));
         checked.map_err(|why| anyhow::anyhow!("REPORTQ_CONFIG, line {}: {why}", schedule.line))?;
     }
     Ok(())

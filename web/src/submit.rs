@@ -6,6 +6,7 @@ use std::{
 };
 
 use axum::http::StatusCode;
+use reportq_jobs::Registry;
 use reportq_shared::{
     Time, digest,
     job::{Job, State, input_of},
@@ -61,7 +62,7 @@ impl Submit {
 
 /// Returns once the job's row is on disk. A repeated `idempotency` key returns the job that it first made.
 pub async fn job(app: &App, user: &User, submit: Submit, idempotency: Option<&str>) -> Result<Job, Error> {
-    require_offered(app, &submit.kind).map_err(Error::invalid)?;
+    require_offered(&app.registry, &submit.kind).map_err(Error::invalid)?;
     user.require_kind(app, &submit.kind)?;
     if let (Some(owner), Some(input)) = (user.uploader(), input_of(&submit.params))
         && !app.services.store.owns_input(owner, input).await?
@@ -78,15 +79,15 @@ pub async fn job(app: &App, user: &User, submit: Submit, idempotency: Option<&st
 }
 
 /// The kinds that can be submitted.
-pub(crate) fn offered(app: &App) -> Vec<&'static str> {
-    app.registry.kinds().into_iter().filter(|kind| !kind.starts_with(OWN_KIND)).collect()
+pub(crate) fn offered(registry: &Registry) -> Vec<&'static str> {
+    registry.kinds().into_iter().filter(|kind| !kind.starts_with(OWN_KIND)).collect()
 }
 
-pub(crate) fn require_offered(app: &App, kind: &str) -> Result<(), String> {
-    if app.registry.has(kind) && !kind.starts_with(OWN_KIND) {
+pub(crate) fn require_offered(registry: &Registry, kind: &str) -> Result<(), String> {
+    if registry.has(kind) && !kind.starts_with(OWN_KIND) {
         return Ok(());
     }
-    Err(format!("Unknown job kind \"{kind}\". The kinds are: {}.", offered(app).join(", ")))
+    Err(format!("Unknown job kind \"{kind}\". The kinds are: {}.", offered(registry).join(", ")))
 }
 
 /// A new job on an `earlier` one's file. Whoever asks for it, it belongs to the file's owner, who can then see it.

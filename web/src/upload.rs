@@ -96,7 +96,7 @@ pub struct Upload<'a> {
 impl<'a> Upload<'a> {
     /// Whatever can refuse the job does so before its file is read, a database that is down included.
     pub async fn begin(app: &'a App, user: &'a User, kind: &'a str, key: Option<&'a str>) -> Result<Self, Error> {
-        submit::require_offered(app, kind).map_err(Error::not_found)?;
+        submit::require_offered(&app.registry, kind).map_err(Error::not_found)?;
         user.require_kind(app, kind)?;
         app.backlog.recount(app).await?;
         app.backlog.require_room(app).await?;

@@ -12,7 +12,11 @@ async fn schemathesis_finds_no_failure(stack: Stack) {
     let _running = (app.web().await, app.worker());
     app.measured(&app.upload().await).await;
     app.job_in(&app.probe(json!({ "input": "absent" })).await, "failed").await;
-    python.args(["-m", "schemathesis.cli", "run", &app.url("/openapi.json"), "--checks=all", "--seed=1"]);
+    // No invented address may become one that ReportQ could call.
+    let mut document = app.get("/openapi.json").await;
+    document["components"]["schemas"]["NewToken"]["properties"].as_object_mut().unwrap().remove("webhook").unwrap();
+    std::fs::write(app.home.path().join("openapi.json"), document.to_string()).unwrap();
+    python.args(["-m", "schemathesis.cli", "run", "openapi.json", "--url", &app.url(""), "--checks=all", "--seed=1"]);
     python.args(["--max-examples=10", "--header", &format!("Authorization: Bearer {TOKEN}")]);
     let output = python.current_dir(&app.home).env("PYTHONUTF8", "1").output().unwrap();
     let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

@@ -58,6 +58,7 @@ async fn a_browser_signs_in_acts_under_its_name_and_signs_out() {
 #[tokio::test]
 async fn a_callback_works_once_in_its_own_browser_for_someone_with_a_role() {
     let mut app = App::embedded().await;
+    app.configure("kinds.probe.submit = 'submitter'");
     let Some(mut provider) = start(&mut app).await else { return };
     let _web = app.web().await;
     let back = |callback: &str, jar: &str| app.http.get(callback).header("cookie", jar);

@@ -100,5 +100,6 @@ async fn a_mistake_in_a_schedule_stops_the_start_with_its_line() {
         app.configure(&format!("[schedules.nightly]\n{lines}"));
         let error = run(&app, "web", 1).1;
         assert!(error.contains(words), "{error}");
+        assert!(run(&app, "doctor", 1).0.contains(words));
     }
 }

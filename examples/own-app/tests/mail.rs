@@ -41,8 +41,11 @@ async fn provider(app: &mut App) -> Arc<Mutex<Vec<(Instant, Value)>>> {
 async fn mail_goes_out_within_the_rate_and_waits_when_it_is_told_to() {
     let mut app = App::embedded().await;
     let requests = provider(&mut app).await;
-    let keyless = own_app(&app, "worker").output().unwrap();
-    assert!(!keyless.status.success() && String::from_utf8_lossy(&keyless.stderr).contains("set MAIL_KEY"));
+    for command in ["worker", "doctor"] {
+        let keyless = own_app(&app, command).output().unwrap();
+        let said = String::from_utf8([keyless.stdout, keyless.stderr].concat()).unwrap();
+        assert!(!keyless.status.success() && said.contains("set MAIL_KEY"), "{said}");
+    }
     app.set("MAIL_KEY", KEY).set("REPORTQ_MAX_ATTEMPTS", 1);
     assert!(own_app(&app, "doctor").output().unwrap().status.success());
 

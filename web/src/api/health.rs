@@ -6,6 +6,7 @@ use std::{
 };
 
 use axum::{extract::State, http::StatusCode};
+use futures::future::try_join_all;
 use tokio::{sync::Mutex, time::timeout};
 
 use super::Shared;
@@ -34,9 +35,10 @@ pub async fn readyz(State(app): Shared) -> Result<&'static str, Error> {
         Some(latest) => latest,
         None => {
             let services = &app.services;
+            let queues = services.queues.iter().filter(|queue| !services.config.queues[&queue.name].on_demand);
             let checks = tokio::join!(
                 if_down("database", services.store.check()),
-                if_down("queue", services.queues.default.work.depth()),
+                if_down("queue", try_join_all(queues.map(|queue| queue.work.depth()))),
                 if_down("file store", services.files.check()),
             );
             latest.insert((Instant::now(), <[_; 3]>::from(checks).into_iter().flatten().collect()))

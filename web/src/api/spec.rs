@@ -51,7 +51,7 @@ pub fn serve(mut document: OpenApi) -> MethodRouter<Arc<App>> {
 
 /// Says which kinds there are, and which `params` go with each.
 fn describe_kinds(schemas: &mut Value, app: &App) {
-    let (kinds, mut submits) = (submit::offered(app), Vec::new());
+    let (kinds, mut submits) = (submit::offered(&app.registry), Vec::new());
     for kind in &kinds {
         let mut submit = schemas["Submit"].clone();
         submit["properties"]["kind"]["enum"] = json!([kind]);

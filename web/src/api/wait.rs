@@ -15,7 +15,7 @@ const LONGEST: Duration = Duration::from_mins(10);
 #[into_params(parameter_in = Query)]
 pub struct Wait {
     /// How long to wait for the job to end, up to 10 minutes. A bare number is seconds.
-    #[param(pattern = "^[0-9]{1,9}(ms|s|m|h)?$", example = "30s")]
+    #[param(pattern = "^([0-9]+(ms|s|m|h)?)?$", example = "30s")]
     wait: Option<String>,
 }
 
@@ -41,13 +41,16 @@ impl Wait {
     fn length(&self) -> Result<Duration, Error> {
         let Some(text) = &self.wait else { return Ok(Duration::ZERO) };
         let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        let length = match (digits.parse::<u32>().map(u64::from), unit) {
-            (Ok(number), "ms") => Duration::from_millis(number),
-            (Ok(number), "s" | "") => Duration::from_secs(number),
-            (Ok(number), "m") => Duration::from_mins(number),
-            (Ok(number), "h") => Duration::from_hours(number),
-            _ => return Err(Error::invalid("wait must be a duration such as 500ms, 30s or 2m.")),
+        let unit = match unit {
+            "ms" => Some(Duration::from_millis(1)),
+            "s" | "" => Some(Duration::from_secs(1)),
+            "m" => Some(Duration::from_mins(1)),
+            "h" => Some(Duration::from_hours(1)),
+            _ => None,
         };
+        let unit = unit.filter(|_| !digits.is_empty());
+        let unit = unit.ok_or_else(|| Error::invalid("wait must be a duration such as 500ms, 30s or 2m."))?;
+        let length = unit * digits.parse().unwrap_or(u32::MAX);
         Ok(length.min(LONGEST))
     }
 }

@@ -23,6 +23,7 @@ pub struct NewToken {
     /// It may then submit exactly these, whatever role their policies ask for.
     pub kinds: Option<Vec<String>>,
     /// An http: or https: URL, which gets a POST when one of its jobs ends.
+    #[schema(format = "uri", pattern = "^https?://", max_length = 2048)]
     pub webhook: Option<String>,
 }
 
@@ -62,7 +63,7 @@ pub async fn create(app: &App, user: &User, new: NewToken) -> Result<CreatedToke
         return Err(Error::invalid("A token's name is 1 to 64 letters, digits, hyphens and underscores."));
     }
     for kind in kinds.iter().flatten() {
-        submit::require_offered(app, kind).map_err(Error::invalid)?;
+        submit::require_offered(&app.registry, kind).map_err(Error::invalid)?;
     }
     let webhook = webhook.as_deref().map(check_webhook).transpose()?;
 
