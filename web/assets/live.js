@@ -37,6 +37,7 @@ function showTimes(root) {
 const SILENCE = 6000;
 /** After this long, the connection itself may be what has died. */
 const PATIENCE = 30_000;
+const RETRY = 2000;
 
 /** @type {EventSource | undefined} */
 let stream;
@@ -77,7 +78,9 @@ function show(next) {
 /** Shows what has arrived, unless that would move rows or text from under the user. */
 function update() {
   const selecting = !getSelection()?.isCollapsed || document.querySelector("#jobs tbody :is(:checked, :focus-visible)");
-  const held = selecting ? "select" : pointing && document.querySelector(".list button:hover") ? "point at a button" : "";
+  // These buttons could come to mean another job, or the opposite.
+  const aiming = pointing && document.querySelector(".list button:hover, button[name=queue]:hover");
+  const held = selecting ? "select" : aiming ? "point at a button" : "";
   if (!held) {
     const page = newest;
     newest = "";
@@ -89,7 +92,9 @@ function update() {
   const status = offline ? "Not up to date: ReportQ is not answering. Trying again…" : paused;
   if (byId("live-status").textContent !== status) byId("live-status").textContent = status;
   byId("live-status").classList.toggle("failed", offline);
-  if (Date.now() - Math.max(heardAt, connectedAt) > PATIENCE) connect(isBrief());
+  // A browser closes a stream that is refused, and Firefox also does when a download begins.
+  const wait = stream?.readyState === EventSource.CLOSED ? RETRY : PATIENCE;
+  if (Date.now() - Math.max(heardAt, connectedAt) > wait) connect(isBrief());
 }
 
 const isBrief = () => new URL(stream?.url ?? location.href).searchParams.has("brief");
@@ -121,7 +126,6 @@ function connect(brief) {
       const page = await fetch(url, { method: "HEAD", redirect: "manual" }).catch(() => undefined);
       if (page) byId("ended").hidden = page.type !== "opaqueredirect";
       if (page && page.status >= 400 && page.status < 500) reload();
-      setTimeout(() => stream === source && connect(brief), 2000);
     }
     broken = unanswered;
     update();

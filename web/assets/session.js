@@ -52,6 +52,7 @@ function restore({ choices, pressed, hadFile, unsent }) {
   notice.textContent ||= words.filter(Boolean).join(" ");
 }
 
+if (query.has("signed-out")) sessionStorage.removeItem("draft");
 /** @type {Draft | null} */
 const draft = JSON.parse(sessionStorage.getItem("draft") ?? "null");
 if (draft && user === "") {

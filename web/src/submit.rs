@@ -109,8 +109,8 @@ pub async fn again(
     }
     app.backlog.require_room(app).await?;
     let idempotency = key.map(|key| (key, digest(params.to_string())));
-    let (kind, owner, owner_name) = (earlier.kind.clone(), earlier.owner.clone(), earlier.owner_name.clone());
-    accept(app, user, NewJob { kind, params, owner, owner_name, idempotency, ..NewJob::default() }).await
+    let (kind, owner) = (earlier.kind.clone(), earlier.owner.clone());
+    accept(app, user, NewJob { kind, params, owner, idempotency, ..NewJob::default() }).await
 }
 
 /// For a caller that has checked the user's role, their right to the input, and the backlog.
@@ -125,10 +125,7 @@ pub(crate) async fn accept(app: &App, user: &User, new: NewJob) -> Result<Job, E
     let idempotency = new
         .idempotency
         .map(|(key, content)| if key.starts_with(FORM_KEY) { (key + &content, content) } else { (key, content) });
-    let (owner, owner_name) = match new.owner {
-        Some(owner) => (Some(owner), new.owner_name),
-        None => (user.subject.clone(), Some(user.name.clone())),
-    };
+    let (owner, owner_name) = (new.owner.or(user.subject.clone()), Some(user.name.clone()));
     let new = NewJob { idempotency, owner, owner_name, traceparent: telemetry::traceparent(), ..new };
     let job = match app.services.store.accept(new).await? {
         Accepted::New(job) => {

@@ -135,6 +135,8 @@ async fn dead_workers_show_on_their_jobs_and_leave_room_for_a_live_one() {
     browser.sees("Its worker is not answering").await;
     browser.press("Jobs").await;
     browser.sees("Worker silent").await;
+    browser.press("Workers").await;
+    assert!(!browser.sees("Not answering").await.contains("Running"));
     browser.press("Overview").await;
     assert!(browser.sees("Not answering").await.contains("slots in use"));
 }
@@ -147,4 +149,22 @@ async fn a_running_job_with_no_worker_left_raises_the_alarm() {
     app.job_in(&app.probe(json!({ "sleep_ms": 600_000 })).await, "running").await;
     worker.kill();
     browser.sees("no worker is alive").await;
+}
+
+#[tokio::test]
+async fn the_charts_keep_what_a_killed_worker_finished_and_show_what_it_lost() {
+    let mut app = App::embedded().await;
+    app.set("REPORTQ_LEASE", "3s").set("REPORTQ_CONCURRENCY", 2);
+    let _web = app.web().await;
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let mut worker = app.worker();
+    app.job_in(&app.probe(json!({ "sleep_ms": 600_000 })).await, "running").await;
+    app.job_in(&app.probe(json!({})).await, "succeeded").await;
+    worker.kill();
+    let _next = app.worker();
+    browser.press("Overview").await;
+    for (chart, figure) in [("lost", "1"), ("succeeded", "1")] {
+        let shown = async || browser.find(&format!(".chart.{chart} strong")).await.text().await.ok();
+        until(chart, async || shown().await.filter(|shown| shown == figure)).await;
+    }
 }

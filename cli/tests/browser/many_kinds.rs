@@ -53,11 +53,11 @@ async fn a_held_job_says_why_it_waits() {
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
     app.job_in(&app.probe(json!({ "sleep_ms": 600_000 })).await, "running").await;
-    let held = accepted(app.submitting(json!({ "kind": "probe" }))).await;
+    let held = accepted(app.submitting(json!({ "kind": "probe", "group": "acme" }))).await;
     browser.press("Jobs").await;
     browser.sees("Held").await;
     browser.open(&app.url(&format!("/jobs/{held}"))).await;
-    browser.sees("At most 1 runs at once").await;
+    assert!(browser.sees("At most 1 runs at once").await.contains("Group\nacme"));
     audit(&browser).await;
 }
 

@@ -112,10 +112,10 @@ async fn each_role_is_offered_only_what_it_may_do() {
     audit(&browser).await;
 
     take_over(&browser, "cy viewer submitter").await;
-    for path in [page.path(), "/dashboard", "/jobs", "/poison", "/workers", "/queues"] {
+    for path in [page.path(), "/dashboard", "/jobs", "/poison", "/workers", "/queues", "/schedules"] {
         browser.open(&app.public_url(path)).await;
         let buttons = "[...document.querySelectorAll('#page button:not(.copy)')].map(button => button.innerText)";
-        let buttons = browser.eval(&format!("{buttons}.filter(label => !['Search', 'Send'].includes(label))")).await;
+        let buttons = browser.eval(&format!("{buttons}.filter(label => label !== 'Search')")).await;
         assert_eq!(buttons, json!([]), "{path}");
     }
 }
