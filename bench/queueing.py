@@ -1,4 +1,4 @@
-"""Submitting, draining and recovering, beside BullMQ and Microsoft's Node SDK."""
+"""Submitting, draining and recovering, beside BullMQ, River and Microsoft's Node SDK."""
 
 import json
 import statistics
@@ -9,22 +9,29 @@ from functools import partial
 from harness import BIN, TOOLS, Child, Figures, Site, cpu_seconds, free_port, memory_mib, wait_for
 
 AZURITE_KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
-SYSTEMS = {"ReportQ": None, "BullMQ, fsync always": "always", "BullMQ, fsync every second": "everysec"}
+RIVER = TOOLS / "river/target/release/river-bench"
+
+# Each of BullMQ's entries, and its setting for Redis's fsync.
+BULLMQ = {"BullMQ, fsync always": "always", "BullMQ, fsync every second": "everysec"}
 
 
-def serve(site: Site, fsync: str | None) -> list[Child]:
-    """ReportQ's web; or, given Redis's fsync setting, Redis and BullMQ behind the same routes."""
-    if fsync is None:
+def serve(site: Site, system: str) -> list[Child]:
+    """ReportQ's web, or a peer behind the same routes."""
+    if system == "ReportQ":
         return [site.web()]
+    if system == "River":
+        return [site.start(RIVER, "serve", port=site.port)]
     port = free_port()
     site.env["REDIS_PORT"] = str(port)
-    durable = ["--save", "", "--appendonly", "yes", "--appendfsync", fsync]
+    durable = ["--save", "", "--appendonly", "yes", "--appendfsync", BULLMQ[system]]
     redis = site.start("redis-server", "--bind", "127.0.0.1", "--port", port, *durable, port=port)
     return [redis, site.start("node", TOOLS / "bullmq.mjs", "serve", port=site.port)]
 
 
-def work(site: Site, fsync: str | None) -> Child:
-    return site.worker() if fsync is None else site.start("node", TOOLS / "bullmq.mjs", "work")
+def work(site: Site, system: str) -> Child:
+    if system == "ReportQ":
+        return site.worker()
+    return site.start(RIVER, "work") if system == "River" else site.start("node", TOOLS / "bullmq.mjs", "work")
 
 
 def started_after(site: Site, job: str, moment: float) -> float | None:
@@ -40,28 +47,54 @@ def sleeper(ms: int) -> str:
     return json.dumps({"kind": "probe", "params": {"sleep_ms": ms}})
 
 
-def throughput(fsync: str | None) -> Figures:
+def lone_start_ms(site: Site, idle: float, times: int) -> float:
+    """From a submit to its job's start, after `idle` seconds of nothing."""
+    waits = []
+    for _ in range(times):
+        time.sleep(idle)
+        asked = time.time()
+        job = site.post("/api/jobs")["id"]
+        time.sleep(0.02)
+        waits.append(wait_for(partial(started_after, site, job, asked)))
+    return 1000 * statistics.median(waits)
+
+
+def throughput(system: str, jobs: int, slots: int, postgres: bool = False) -> Figures:
+    with Site(concurrency=slots) as site:
+        if postgres:
+            site.use_postgres()
+        processes = serve(site, system)
+        submits = site.flood(jobs)
+        processes.append(work(site, system))
+        drained = site.drain(jobs)
+        return {
+            "submits/s": submits,
+            "drained/s": drained,
+            "whole path/s": 1 / (1 / submits + 1 / drained),
+            "lone start ms": lone_start_ms(site, 0.1, 40),
+            "lone start after 2 s ms": lone_start_ms(site, 2, 3),
+            "peak MiB": memory_mib("VmHWM", *processes),
+        }
+
+
+def submit_while_draining(postgres: bool, jobs: int = 50_000) -> Figures:
     with Site(concurrency=256) as site:
-        processes = serve(site, fsync)
-        submits = site.flood(100_000)
-        processes.append(work(site, fsync))
-        drained, waits = site.drain(100_000), []
-        for _ in range(40):
-            time.sleep(0.1)
-            asked = time.time()
-            job = site.post("/api/jobs")["id"]
-            time.sleep(0.02)
-            waits.append(wait_for(partial(started_after, site, job, asked)))
-        lone, peak = 1000 * statistics.median(waits), memory_mib("VmHWM", *processes)
-        return {"submits/s": submits, "drained/s": drained, "lone start ms": lone, "peak MiB": peak}
+        if postgres:
+            site.use_postgres()
+        site.web()
+        site.worker()
+        began = time.perf_counter()
+        submits = site.flood(jobs)
+        wait_for(lambda: site.count("succeeded") == jobs)
+        return {"submits/s": submits, "finished/s": jobs / (time.perf_counter() - began)}
 
 
-def recovery(fsync: str | None) -> Figures:
+def recovery(system: str) -> Figures:
     with Site() as site:
-        serve(site, fsync)
-        victim, job = work(site, fsync), site.post("/api/jobs", sleeper(600_000))["id"]
+        serve(site, system)
+        victim, job = work(site, system), site.post("/api/jobs", sleeper(600_000))["id"]
         wait_for(lambda: started_after(site, job, 0))
-        work(site, fsync)
+        work(site, system)
         time.sleep(1)
         victim.kill()
         return {"running again s": wait_for(partial(started_after, site, job, time.time()), pause=0.2)}
@@ -88,10 +121,8 @@ def on_azurite(ours: bool, jobs: int = 1000) -> Figures:
         return figures
 
 
-def drain(stored: int, measured: int, postgres: bool = False, **settings: object) -> Figures:
-    with Site(**settings) as site:
-        if postgres:
-            site.use_postgres()
+def drain_backlog(stored: int, measured: int) -> Figures:
+    with Site(concurrency=256) as site:
         site.web()
         submits = site.flood(stored)
         site.worker()

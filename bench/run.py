@@ -25,12 +25,14 @@ def beside_polars(shape: str) -> Contenders:
 
 
 BENCHMARKS: dict[str, Contenders] = {
-    "jobs": {name: partial(queueing.throughput, fsync) for name, fsync in queueing.SYSTEMS.items()},
-    "recovery": {"ReportQ": partial(queueing.recovery, None), "BullMQ": partial(queueing.recovery, "always")},
+    "jobs": {name: partial(queueing.throughput, name, 100_000, 256) for name in ("ReportQ", *queueing.BULLMQ)},
+    "two-slots": {name: partial(queueing.throughput, name, 10_000, 2) for name in ("ReportQ", *queueing.BULLMQ)},
+    "postgres": {name: partial(queueing.throughput, name, 50_000, 256, True) for name in ("ReportQ", "River")},
+    "recovery": {name: partial(queueing.recovery, name) for name in ("ReportQ", "BullMQ, fsync always")},
     "azure": {"ReportQ": partial(queueing.on_azurite, True), "Node SDK": partial(queueing.on_azurite, False)},
-    "drain-default": {"ReportQ": partial(queueing.drain, 20_000, 20_000)},
-    "drain-backlog": {"ReportQ": partial(queueing.drain, 1_000_000, 200_000, concurrency=256)},
-    "drain-postgres": {"ReportQ": partial(queueing.drain, 100_000, 100_000, postgres=True, concurrency=256)},
+    "backlog": {"ReportQ": partial(queueing.drain_backlog, 1_000_000, 200_000)},
+    "both-sqlite": {"ReportQ": partial(queueing.submit_while_draining, False)},
+    "both-postgres": {"ReportQ": partial(queueing.submit_while_draining, True)},
     "scaling": {"ReportQ": queueing.scaling},
     **{f"report-{shape}": beside_polars(shape) for shape in reports.ROWS},
     "report-2gb": {"ReportQ": partial(reports.command_line, "plain", True, 28_000_000)},
@@ -47,6 +49,7 @@ BENCHMARKS: dict[str, Contenders] = {
 def install() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=HERE.parent, check=True)
     shutil.copytree(HERE / "peers", TOOLS, dirs_exist_ok=True)
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=TOOLS / "river", check=True)
     if not (TOOLS / "python").exists():
         subprocess.run(["npm", "install", "--silent"], cwd=TOOLS, check=True)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target=python", "-r", "requirements.txt"]
