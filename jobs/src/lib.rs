@@ -4,11 +4,10 @@ mod context;
 mod job;
 mod progress;
 mod registry;
-mod state;
 mod testing;
 mod threads;
 
-pub use context::{Context, Family};
+pub use context::{Context, Family, State};
 pub use job::{Job, JobError, Schema};
 pub use progress::Progress;
 pub use registry::Registry;
@@ -17,7 +16,6 @@ pub use reportq_core::{
     job::Child,
     policy::{Policy, Role},
 };
-pub use state::State;
 
 /// Declares each `file::Type` as a module, and registers the type.
 macro_rules! kinds {
