@@ -180,6 +180,11 @@ impl Job {
         let names = self.result.as_ref().and_then(|result| result["files"].as_array());
         names.into_iter().flatten().filter_map(Value::as_str).collect()
     }
+
+    /// The name under which people save one of its files, if its result gives one in `saved_as`.
+    pub fn saved_as(&self, file: &str) -> Option<&str> {
+        self.result.as_ref()?["saved_as"][file].as_str()
+    }
 }
 
 /// The file that a job reads. Whatever the kind, it is `params.input`, if that could be a path.

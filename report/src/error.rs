@@ -1,7 +1,7 @@
 //! Why there is no report, in words for the person who sent the file.
 
+use crate::format::count;
 use crate::limits;
-use crate::render::format::count;
 
 /// Why there is no report. Only [`Error::Io`] may go away on another try.
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +38,14 @@ pub enum Error {
     Password,
     #[error("The workbook is damaged or incomplete: {0}. Download or export it again, or open it and save a copy.")]
     Damaged(&'static str),
+    #[error("{name}: {cause}")]
+    InFile { name: String, cause: Box<Error> },
+    #[error("“{other}” does not have the columns of “{first}” ({difference}), so they are not one table.")]
+    OtherColumns { first: String, other: String, difference: String },
+    #[error("No row has {0}.")]
+    NoMatch(String),
+    #[error("No row is dated in {0}. Choose another period.")]
+    EmptyPeriod(String),
     #[error("The column “{0}” holds no numbers, so it cannot be summed. Choose another measure.")]
     NoNumbers(String),
     #[error("The column “{0}” holds no dates. Choose another date column.")]
@@ -67,4 +75,16 @@ pub enum Error {
     TooManyGroups(String),
     #[error("The report could not be written: {0}")]
     Output(String),
+}
+
+impl Error {
+    /// Whether other options could give a report of the same file. If not, only another file can.
+    pub fn depends_on_options(&self) -> bool {
+        match self {
+            Self::InFile { cause, .. } => cause.depends_on_options(),
+            Self::Empty | Self::NotATable(_) | Self::Password | Self::Damaged(_) | Self::OtherColumns { .. } => false,
+            Self::TextTooLarge | Self::WorkbookTooLarge { .. } | Self::WorkbookExpands => false,
+            _ => true,
+        }
+    }
 }

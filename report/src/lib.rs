@@ -1,31 +1,37 @@
 //! Table in, report out. Synchronous, and it knows nothing of queues or servers.
 //!
-//! [`make`] opens the file (`read`), guesses from the first rows how to read each column (`plan`), and streams
-//! every row once (`tally`). If the whole file contradicts the guess, it streams them again. The last pass
-//! becomes a [`Report`] (`build`), which gives the page and the downloads (`render`).
+//! Each stage depends only on those before it:
+//!
+//! 1. `read` gives a file as rows of cells, and `value` says what a cell could mean.
+//! 2. `shape` says what the table is: which rows are data, what is measured, and by what it is grouped and dated.
+//! 3. `tally` streams every row once under a shape. Beside the figures it gathers evidence for or against the shape.
+//! 4. `build` turns the figures into a [`Report`], and `render` turns that into the page and the downloads.
+//!
+//! The first rows propose the shape and the whole file confirms it. If it does not, the file is read again.
 
 mod build;
-mod choices;
 mod error;
+pub mod format;
 pub mod limits;
 mod model;
 mod options;
-mod plan;
 mod read;
 mod render;
+mod shape;
+mod span;
 mod tally;
 mod value;
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
-pub use choices::Choices;
 pub use error::Error;
 pub use model::*;
-pub use options::{NONE, Options, position};
-use plan::Planner;
+pub use options::{ALL_SHEETS, NONE, Options, position};
 pub use read::ENCODINGS;
-use read::{Layout, Meter, Table};
-pub use render::format;
+use read::Meter;
+use shape::{Source, Study};
+pub use span::{PeriodUnit, Span};
 use tally::Pass;
 pub use value::Decimal;
 
@@ -35,87 +41,97 @@ pub const CSS: &str = include_str!("../assets/report.css");
 /// Invented sales, for a demo.
 pub const SAMPLE: &str = include_str!("../assets/sample.csv");
 
-/// A plan settles in one pass or two. The cap is for a table whose plans lead to each other.
-const MOST_PASSES: usize = 4;
+/// A shape settles in a look or two. The cap is for a table whose shapes lead to each other.
+const MOST_LOOKS: usize = 5;
+
+/// A file, and what the report calls it.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub name: &'a str,
+}
+
+/// Called with 0 to 1 as bytes are read, from any thread. It returns false to stop.
+pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 /// Makes the report of the table at `path`, titled `file_name`.
-///
-/// `progress` is called with 0 to 1 as bytes are read, from this thread or another; it returns false to stop.
-pub fn make(
-    path: &Path,
-    file_name: &str,
-    options: &Options,
-    progress: &(dyn Fn(f64) -> bool + Sync),
-) -> Result<Report, Error> {
-    make_in_batches(path, file_name, options, progress, None)
+pub fn make(path: &Path, file_name: &str, options: &Options, progress: Progress) -> Result<Report, Error> {
+    make_of(&[Input { path, name: file_name }], options, progress)
 }
 
-/// [`make`] with a chosen batch size, which never changes the result.
+/// Makes one report of files that share a header.
+pub fn make_of(inputs: &[Input], options: &Options, progress: Progress) -> Result<Report, Error> {
+    make_in_batches(inputs, options, progress, None)
+}
+
+/// [`make_of`] with a chosen batch size, which never changes the result.
 #[doc(hidden)]
 pub fn make_in_batches(
-    path: &Path,
-    file_name: &str,
+    inputs: &[Input],
     options: &Options,
-    progress: &(dyn Fn(f64) -> bool + Sync),
+    progress: Progress,
     batch_bytes: Option<usize>,
 ) -> Result<Report, Error> {
-    let meter = Meter::new(path, progress)?;
-    let report = read_and_tally(&meter, options, batch_bytes);
-    let report = meter.interruption().map_or(report, Err)?;
-    if progress(1.0) { Ok(Report { file_name: file_name.into(), ..report }) } else { Err(Error::Stopped) }
+    if !(1..=limits::FILES).contains(&inputs.len()) {
+        return Err(Error::BadOption(format!("A report takes from 1 to {} files.", limits::FILES)));
+    }
+    let done = Mutex::new(vec![0.0; inputs.len()]);
+    let progress_of = |file: usize| {
+        let done = &done;
+        move |fraction: f64| {
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            done[file] = fraction;
+            progress(done.iter().sum::<f64>() / done.len() as f64)
+        }
+    };
+    let listeners: Vec<_> = (0..inputs.len()).map(progress_of).collect();
+    let meters = inputs.iter().zip(&listeners).map(|(input, listener)| {
+        Meter::new(input.path, listener).map_err(|error| shape::blame(error, input.name, inputs.len()))
+    });
+    let meters: Vec<Meter> = meters.collect::<Result<_, _>>()?;
+    let names: Vec<&str> = inputs.iter().map(|input| input.name).collect();
+
+    let report = study_and_tally(&meters, &names, options, batch_bytes);
+    let report = meters.iter().find_map(Meter::interruption).map_or(report, Err)?;
+    if progress(1.0) { Ok(report) } else { Err(Error::Stopped) }
 }
 
-fn read_and_tally(meter: &Meter, options: &Options, batch_bytes: Option<usize>) -> Result<Report, Error> {
+fn study_and_tally(
+    meters: &[Meter],
+    names: &[&str],
+    options: &Options,
+    batch_bytes: Option<usize>,
+) -> Result<Report, Error> {
     let overrides = options.overrides().map_err(Error::BadOption)?;
-    let table = read::open(meter, &overrides)?;
-    let sheets: Vec<_> = table.sheets().iter().map(|sheet| sheet.name.clone()).collect();
-    let chosen = choose_sheet(&*table, &sheets, options)?;
-    let (head, sheet) = (table.head(chosen)?, sheets.get(chosen).cloned());
-    let (encoding, separator) = table.dialect().map(|dialect| (dialect.encoding, dialect.separator)).unzip();
-    let is_text = sheet.is_none();
-    let layout = Layout::find(&head, options.header_line).map_err(|error| match (error, sheet.clone()) {
-        (Error::Empty, Some(sheet)) => Error::EmptySheet(sheet),
-        (error, _) => error,
-    })?;
-    let planner = Planner::new(&layout, options, &overrides, separator.as_deref() == Some("semicolon"))?;
+    let source = Source::open(meters, names, options, &overrides)?;
+    let study = Study::new(&source, options, &overrides)?;
 
-    // The first look finds the columns' kinds, and the second the figures that the choices go by.
-    let mut plan = planner.first();
-    for _ in 0..2 {
-        plan = planner.revise(&Pass::new(&plan, &planner, is_text).sample(&head));
+    let mut shape = study.first_shape();
+    for _ in 0..MOST_LOOKS {
+        let evidence = Pass::new(&study, &shape, None).sample().evidence;
+        let revised = study.revise(&shape, &evidence);
+        let settled = revised.tallies_like(&shape, &evidence);
+        shape = revised;
+        if settled {
+            break;
+        }
     }
-    drop(head);
-    // A batch should stay in a core's cache, yet give each column of a wide table a run of rows.
-    let batch_bytes = batch_bytes.unwrap_or(layout.names.len().clamp(32, 128) << 13).max(1);
-    let mut passes = 1..MOST_PASSES;
+
+    let (mut looks, mut focus) = (1, None);
     let tally = loop {
-        let tally = Pass::new(&plan, &planner, is_text).run(table.rows(chosen)?, batch_bytes)?;
-        let revised = planner.revise(&tally);
-        if revised == plan || passes.next().is_none() {
+        let tally = Pass::new(&study, &shape, focus.as_ref()).run(batch_bytes)?;
+        let revised = study.revise(&shape, &tally.evidence);
+        let settled = revised.tallies_like(&shape, &tally.evidence);
+        if settled || looks < MOST_LOOKS {
+            shape = revised;
+        }
+        if !settled && looks < MOST_LOOKS {
+            (looks, focus) = (looks + 1, None);
+        } else if let Some(missed) = tally.missed_periods(&study).filter(|_| focus.is_none()) {
+            focus = Some(missed);
+        } else {
             break tally;
         }
-        plan = revised;
     };
-    let reading = Reading { header_line: layout.header_line, sheet, encoding, separator, ..Reading::default() };
-    let report = Report { reading, sheets, ..Report::default() };
-    drop(table);
-    build::report(report, tally, &plan, &planner, options)
-}
-
-/// The one that was asked for; else the first visible one with a table of values; else the fullest.
-fn choose_sheet(table: &dyn Table, names: &[String], options: &Options) -> Result<usize, Error> {
-    if let Some(name) = options.sheet.as_deref().filter(|name| !name.is_empty() && !names.is_empty()) {
-        return position(names, name).ok_or_else(|| Error::UnknownSheet { name: name.into(), sheets: names.into() });
-    }
-    let mut best = ((false, 0), 0);
-    for (at, sheet) in table.sheets().iter().enumerate().filter(|_| names.len() > 1) {
-        let head = table.head(at)?;
-        let Ok(layout) = Layout::find(&head, None) else { continue };
-        if sheet.visible && layout.is_table {
-            return Ok(at);
-        } else if (sheet.visible, head.spans.len()) > best.0 {
-            best = ((sheet.visible, head.spans.len()), at);
-        }
-    }
-    Ok(best.1)
+    build::report(&study, &shape, tally)
 }

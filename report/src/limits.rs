@@ -6,7 +6,13 @@ pub const TEXT_BYTES: u64 = 4_000_000_000;
 pub const ROW_BYTES: usize = 4_000_000;
 /// Columns in a table.
 pub const COLUMNS: usize = 2_000;
-/// Groups in a breakdown.
+/// Files in one report.
+pub const FILES: usize = 100;
+/// Breakdowns that may be asked for.
+pub const BREAKDOWNS: usize = 6;
+/// Conditions in a filter.
+pub const CONDITIONS: usize = 100;
+/// Groups in all breakdowns together.
 pub const GROUPS: usize = 200_000;
 /// Bytes in the names of all groups together.
 pub const GROUP_NAME_BYTES: usize = 8_000_000;

@@ -2,26 +2,55 @@
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::value::{DateOrder, Mark};
+use crate::{PeriodUnit, Span, Summary, limits};
 
 /// As `group_by`, `measure` or `date`, asks for a report without one. A column of this name takes precedence.
 pub const NONE: &str = "none";
+
+/// As `sheet`, asks for the sheets that share a header as one table. No sheet can have this name.
+pub const ALL_SHEETS: &str = "*";
+
+/// The longest title, in characters.
+const TITLE: usize = 200;
 
 /// Overrides for a report. Whatever is unset or empty is worked out from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// The column to break the rows down by, or [`NONE`].
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub group_by: Option<String>,
-    /// The column to sum, or [`NONE`] to count rows.
+    /// The columns to break the rows down by, or [`NONE`].
+    #[serde(with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub group_by: Vec<String>,
+    /// The column to sum, `Qty * Price`, `Actual - Budget`, or [`NONE`] to count rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measure: Option<String>,
+    /// The main figure: `sum`, `average` or `median`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
     /// The column that dates each row, or [`NONE`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<String>,
-    /// The name of a workbook's sheet.
+    /// The period to compare: `2026-10`, `2026-Q3` or `2026`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub period: Option<String>,
+    /// Which rows count: each is `Column=Value` or `Column!=Value`.
+    #[serde(rename = "where", with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<String>,
+    /// The report's heading, and the name of its downloads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// What to do with total rows: `keep`, `suspected` or `continue`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub totals: Option<String>,
+    /// A column of ids, for each of which the measure counts once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub once_per: Option<String>,
+    /// `add` sums amounts whatever their currency.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub currencies: Option<String>,
+    /// The name of a workbook's sheet, or [`ALL_SHEETS`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
     /// An encoding label such as `utf-8` or `windows-1252`.
@@ -41,24 +70,99 @@ pub struct Options {
     pub date_order: Option<String>,
 }
 
+/// An option that may repeat is a string when it stands once, and else a list.
+mod one_or_many {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Given {
+        One(Option<String>),
+        Many(Vec<String>),
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+        let values = match Given::deserialize(deserializer)? {
+            Given::One(value) => Vec::from_iter(value),
+            Given::Many(values) => values,
+        };
+        Ok(values.into_iter().filter(|value| !value.trim().is_empty()).collect())
+    }
+
+    pub fn serialize<S: Serializer>(values: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+        match values {
+            [one] => one.serialize(serializer),
+            many => many.serialize(serializer),
+        }
+    }
+}
+
+/// What becomes of rows that are worked out from others.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TotalRows {
+    /// Those that are proven are left out, with whatever follows a grand total.
+    Proven,
+    /// Every row is data.
+    Keep,
+    /// The suspected ones are left out too.
+    Suspected,
+    /// Ordinary rows below a grand total are data.
+    Continue,
+}
+
 /// The separator of a one-column file: a byte that UTF-8 never holds.
 pub(crate) const NO_SEPARATOR: u8 = 0xFF;
 
 const SEPARATORS: [(&str, u8); 6] =
     [("comma", b','), ("semicolon", b';'), ("tab", b'\t'), ("pipe", b'|'), ("space", b' '), ("none", NO_SEPARATOR)];
 
-/// The reading overrides, parsed.
+/// The options that name no column, parsed.
 pub(crate) struct Overrides {
     pub encoding: Option<&'static Encoding>,
     pub separator: Option<u8>,
     pub mark: Option<Mark>,
     pub order: Option<DateOrder>,
+    pub summary: Option<Summary>,
+    pub period: Option<Span>,
+    pub totals: TotalRows,
+    pub add_currencies: bool,
 }
 
 impl Options {
     /// Checks what can be checked without the file.
     pub fn validate(&self) -> Result<(), String> {
         self.overrides().map(drop)
+    }
+
+    /// Each option that is set, as a form or a command line holds it. One that repeats stands several times.
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        let Ok(Value::Object(options)) = serde_json::to_value(self) else { return Vec::new() };
+        let each = options.into_iter().flat_map(|(name, value)| {
+            let values = value.as_array().cloned().unwrap_or(vec![value]);
+            values.into_iter().map(move |value| (name.clone(), value.as_str().map_or(value.to_string(), Into::into)))
+        });
+        each.collect()
+    }
+
+    /// The reverse of [`Self::pairs`]. An empty value leaves its option unset.
+    pub fn from_pairs(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self, String> {
+        let mut options = json!({ "group_by": [], "where": [] });
+        for (name, text) in pairs {
+            match (&mut options[&name], text.trim().parse::<u64>()) {
+                (Value::Array(values), _) => values.push(text.into()),
+                _ if text.is_empty() => {}
+                (option, Ok(line)) if name == "header_line" => *option = line.into(),
+                (option, _) => *option = text.into(),
+            }
+        }
+        let options = Self::deserialize(options).map_err(|error| error.to_string())?;
+        options.validate().map(|()| options)
+    }
+
+    /// The options for another sheet: those that name this one's columns or lines do not hold there.
+    pub fn for_sheet(&self, sheet: &str) -> Self {
+        let Self { summary, title, totals, currencies, decimal, date_order, .. } = self.clone();
+        Self { summary, title, totals, currencies, decimal, date_order, sheet: Some(sheet.into()), ..Self::default() }
     }
 
     pub(crate) fn overrides(&self) -> Result<Overrides, String> {
@@ -73,7 +177,28 @@ impl Options {
                 .map(|value| read(value).ok_or_else(|| format!("{name} must be {expected}, not “{value}”")))
                 .transpose()
         }
+        if let Some(condition) = self.conditions.iter().find(|condition| !condition.contains('=')) {
+            return Err(format!("where must be Column=Value or Column!=Value, not “{condition}”"));
+        } else if self.group_by.len() > limits::BREAKDOWNS {
+            return Err(format!("group_by may name up to {} columns", limits::BREAKDOWNS));
+        } else if self.conditions.len() > limits::CONDITIONS {
+            return Err(format!("where may stand up to {} times", limits::CONDITIONS));
+        } else if self.title.as_ref().is_some_and(|title| title.chars().count() > TITLE) {
+            return Err(format!("title may have up to {TITLE} characters"));
+        }
+        let totals =
+            [("keep", TotalRows::Keep), ("suspected", TotalRows::Suspected), ("continue", TotalRows::Continue)];
         Ok(Overrides {
+            summary: parse("summary", &self.summary, "sum, average or median", |word| {
+                Summary::ALL.into_iter().find(|summary| same_name(summary.name(), word))
+            })?,
+            period: parse("period", &self.period, "a month, a quarter or a year: 2026-10, 2026-Q3 or 2026", period)?,
+            totals: parse("totals", &self.totals, "keep, suspected or continue", |word| {
+                totals.into_iter().find(|(name, _)| same_name(name, word)).map(|(_, totals)| totals)
+            })?
+            .unwrap_or(TotalRows::Proven),
+            add_currencies: parse("currencies", &self.currencies, "add", |word| same_name("add", word).then_some(()))?
+                .is_some(),
             encoding: parse("encoding", &self.encoding, "a label such as utf-8, utf-16 or windows-1252", |label| {
                 Encoding::for_label_no_replacement(label.as_bytes())
             })?,
@@ -91,6 +216,23 @@ impl Options {
             })?,
         })
     }
+}
+
+fn period(text: &str) -> Option<Span> {
+    let text = text.trim().to_uppercase();
+    let (year, rest) = text.split_once('-').unwrap_or((&text, ""));
+    let (unit, month) = match rest.strip_prefix('Q') {
+        Some(quarter) => (PeriodUnit::Quarter, quarter.parse::<i8>().ok()?.checked_mul(3)?.checked_sub(2)?),
+        None if rest.is_empty() => (PeriodUnit::Year, 1),
+        None => (PeriodUnit::Month, rest.parse().ok()?),
+    };
+    let year = year.parse().ok().filter(|number| year.len() == 4 && (1..2200).contains(number))?;
+    Some(Span { unit, start: jiff::civil::Date::new(year, month, 1).ok()? })
+}
+
+/// An option's value, unless it is unset or empty.
+pub(crate) fn given(option: &Option<String>) -> Option<&str> {
+    option.as_deref().filter(|value| !value.trim().is_empty())
 }
 
 fn separator(word: &str) -> Option<u8> {

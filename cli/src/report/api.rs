@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use axum::extract::State;
+use reportq_jobs::Schema;
+use reportq_report::limits;
 use reportq_web::{
     App, Error,
     api::{
@@ -13,21 +15,33 @@ use reportq_web::{
     upload::{self, Multipart},
 };
 use serde::Deserialize;
-use utoipa::{OpenApi, ToSchema};
+use serde_json::json;
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{KIND, read_option, sample};
 
-#[derive(OpenApi)]
-#[openapi(components(schemas(ReportParams)))]
-struct Schemas;
-
 pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::with_openapi(Schemas::openapi()).routes(routes!(sample_report))
+    OpenApiRouter::new().routes(routes!(sample_report))
 }
 
 pub fn uploads() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new().routes(routes!(upload_report))
+}
+
+fn group_by() -> Schema {
+    one_or_many("The columns to break the rows down by, or `none`.", "", limits::BREAKDOWNS)
+}
+
+fn conditions() -> Schema {
+    one_or_many("Which rows count: each is `Column=Value` or `Column!=Value`.", "=|^$", limits::CONDITIONS)
+}
+
+/// An option that may repeat: a list in JSON, and several fields in a form.
+fn one_or_many(description: &str, pattern: &str, most: usize) -> Schema {
+    let one = json!({ "type": "string", "pattern": pattern });
+    let any = json!([one, { "type": "array", "items": one, "maxItems": most }, { "type": "null" }]);
+    serde_json::from_value(json!({ "description": description, "oneOf": any })).expect("it is a schema")
 }
 
 /// Describes the report's options beside a few more fields. A schema that refuses unknown fields cannot be flattened.
@@ -37,15 +51,35 @@ macro_rules! with_options {
         #[derive(Deserialize, ToSchema)]
         #[serde(deny_unknown_fields)]
         #[allow(dead_code, reason = "it is only described")]
-        struct $name {
+        pub struct $name {
             $($more)*
-            /// The column to break the rows down by, or `none`.
+            #[schema(schema_with = group_by)]
             group_by: Option<String>,
-            /// The column to sum, or `none` to count rows.
+            /// The column to sum, `Qty * Price`, `Actual - Budget`, or `none` to count rows.
             measure: Option<String>,
+            /// The main figure.
+            #[schema(pattern = "^(sum|average|median)?$")]
+            summary: Option<String>,
             /// The column that dates each row, or `none`.
             date: Option<String>,
-            /// A workbook's sheet.
+            /// The period to compare: `2026-10`, `2026-Q3` or `2026`.
+            #[schema(pattern = "^((1[7-9]|2[01])[0-9]{2}(-(0[1-9]|1[0-2]|Q[1-4]))?)?$")]
+            period: Option<String>,
+            #[serde(rename = "where")]
+            #[schema(schema_with = conditions)]
+            conditions: Option<String>,
+            /// The report's heading, and the name of its downloads.
+            #[schema(max_length = 200)]
+            title: Option<String>,
+            /// Keeps total rows, leaves out the suspected ones too, or continues below a grand total.
+            #[schema(pattern = "^(keep|suspected|continue)?$")]
+            totals: Option<String>,
+            /// A column, for each of whose values the measure counts once.
+            once_per: Option<String>,
+            /// Sums amounts whatever their currency.
+            #[schema(pattern = "^(add)?$")]
+            currencies: Option<String>,
+            /// A workbook's sheet, or `*` for all that share a header.
             sheet: Option<String>,
             /// One of these, or another label of the WHATWG Encoding Standard.
             #[schema(pattern = "^(utf-8|utf-16(le|be)?|windows-125[0-8]|iso-8859-[1-9]|shift_jis|euc-(jp|kr)|gbk|big5)?$")]
@@ -62,7 +96,7 @@ macro_rules! with_options {
 }
 
 with_options!(ReportForm {
-    /// A delimited text file or an Excel workbook.
+    /// A delimited text file or an Excel workbook. The field may repeat, for up to 100 files that share a header.
     #[schema(format = Binary, content_media_type = "application/octet-stream")]
     file: String,
     /// The line that holds the column names, counted from 1; 0 says that there is none.
@@ -76,6 +110,10 @@ with_options!(ReportParams {
     input: String,
     /// What the report calls the file.
     file_name: Option<String>,
+    /// The names of the files that were uploaded with `input`, as its first job has them.
+    #[serde(default)]
+    #[schema(max_items = 99)]
+    more_files: Vec<String>,
     /// The line that holds the column names, counted from 1; 0 says that there is none.
     header_line: Option<u64>,
 });

@@ -1,11 +1,14 @@
 //! Makes the report of a table in the file store.
 
 use futures::future::try_join_all;
-use reportq_jobs::{Context, Job, JobError};
-use reportq_report::{Error, Options};
-use reportq_shared::files::check_path;
-use serde::Deserialize;
+use reportq_jobs::{Context, Job, JobError, Schema};
+use reportq_report::{Error, Input, Options, Summary, limits};
+use reportq_shared::files::{check_path, further_input};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use utoipa::PartialSchema;
+
+use super::api::ReportParams;
 
 #[derive(Deserialize)]
 pub struct Report {
@@ -13,9 +16,37 @@ pub struct Report {
     input: String,
     /// What the report calls the file.
     file_name: Option<String>,
+    /// What it calls the files that were uploaded with that one.
+    #[serde(default)]
+    more_files: Vec<String>,
     /// Parsed apart, because serde cannot refuse unknown fields in a flattened struct.
     #[serde(flatten)]
     options: Map<String, Value>,
+}
+
+/// The `error_data` of a job whose file or options were refused.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Refusal {
+    /// No options could give a report of this file.
+    pub needs_another_file: bool,
+    /// What the file has, in place of a name that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheets: Option<Vec<String>>,
+}
+
+fn job_error(error: Error) -> JobError {
+    let (message, refusal) =
+        (error.to_string(), Refusal { needs_another_file: !error.depends_on_options(), ..Refusal::default() });
+    let refusal = match error {
+        Error::Io(_) => return JobError::Outage(message),
+        Error::Stopped | Error::Output(_) => return JobError::Permanent(message),
+        Error::UnknownColumn { columns, .. } => Refusal { columns: Some(columns), ..refusal },
+        Error::UnknownSheet { sheets, .. } => Refusal { sheets: Some(sheets), ..refusal },
+        _ => refusal,
+    };
+    JobError::Invalid { message, data: json!(refusal) }
 }
 
 impl Report {
@@ -29,32 +60,47 @@ impl Report {
 impl Job for Report {
     const KIND: &str = "report";
 
+    fn params_schema() -> Option<Schema> {
+        Some(ReportParams::schema())
+    }
+
     fn validate(&self) -> Result<(), String> {
+        if self.more_files.len() >= limits::FILES {
+            return Err(format!("A report takes up to {} files.", limits::FILES));
+        }
         check_path(&self.input).map_err(|error| error.to_string())?;
         self.options().map(drop)
     }
 
     async fn run(self, context: &Context) -> Result<Value, JobError> {
         let options = self.options().map_err(JobError::Permanent)?;
-        let table = context.state.files.local(&self.input).await?;
         let name = self.file_name.unwrap_or_else(|| self.input.rsplit('/').next().unwrap_or_default().to_owned());
+        let mut tables = vec![(context.state.files.local(&self.input).await?, name)];
+        for (index, name) in self.more_files.into_iter().enumerate() {
+            tables.push((context.state.files.local(&further_input(&self.input, index)).await?, name));
+        }
         let made = context.compute(move |progress| {
-            let report = reportq_report::make(&table.path, &name, &options, &|done| progress.report(done))?;
+            let inputs: Vec<_> = tables.iter().map(|(table, name)| Input { path: &table.path, name }).collect();
+            let report = reportq_report::make_of(&inputs, &options, &|done| progress.report(done))?;
             report.files().map(|files| (report, files))
         });
-        let (report, files) = made.await.map_err(|error| match error {
-            Error::Io(_) => JobError::Outage(error.to_string()),
-            _ => JobError::Permanent(error.to_string()),
-        })?;
+        let (report, files) = made.await.map_err(job_error)?;
         let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();
         try_join_all(files.into_iter().map(|(name, bytes)| context.save(name, bytes))).await?;
-        Ok(json!({
+        let mut result = json!({
             "rows": report.rows,
             "total": report.total,
             "group_by": report.group_by,
             "measure": report.measure,
             "date": report.date,
             "files": names,
-        }))
+        });
+        if report.summary != Summary::Sum {
+            result[report.summary.name()] = json!(report.value);
+        }
+        if report.title.is_some() {
+            result["saved_as"] = names.iter().map(|&name| (name, report.download_name(name))).collect();
+        }
+        Ok(result)
     }
 }

@@ -2,6 +2,7 @@
 
 mod again;
 mod api;
+mod field;
 mod job;
 mod local;
 mod pages;
@@ -28,6 +29,7 @@ pub fn plug_into(app: ReportQ) -> ReportQ {
         .route("/jobs/{id}/again", post(again::submit))
         .view::<job::Report>(|visit, job| Box::pin(pages::view(visit, job)))
         .asset(&pages::STYLE)
+        .asset(&pages::FORM_STYLE)
         .asset(&pages::SCRIPT)
         .command("report", local::run)
         .client_command("submit", submit::run)

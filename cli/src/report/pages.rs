@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::{Redirect, Response};
-use reportq_report::Report;
+use axum::{
+    extract::Query,
+    response::{Redirect, Response},
+};
+use reportq_report::{Alternative, Options, Report};
 use reportq_shared::{
     job::{Job, State},
     store::{Filter, Page},
@@ -16,11 +19,18 @@ use reportq_web::{
     upload,
 };
 
-use super::{KIND, again::Again, read_option};
+use serde::Deserialize;
+
+use super::{
+    KIND,
+    again::{self, Again},
+    read_option,
+};
 
 const RECENT: usize = 8;
 
 pub static STYLE: Asset = Asset::stylesheet("report.css", reportq_report::CSS);
+pub static FORM_STYLE: Asset = Asset::stylesheet("report-form.css", include_str!("assets/again.css"));
 pub static SCRIPT: Asset = Asset::script("report.js", include_str!("assets/upload.js"));
 
 #[derive(Template)]
@@ -30,17 +40,57 @@ struct Upload<'a> {
     once: &'a str,
     recent: Arc<Page>,
     max_upload: u64,
+    like: Option<Like>,
 }
 
-pub async fn home(visit: Visit) -> Result<Response, Error> {
-    visit.live((), render).await
+#[derive(Deserialize)]
+pub struct Home {
+    /// The job whose report is wanted again, from a new file.
+    like: Option<String>,
 }
 
-async fn render(visit: Visit, (): ()) -> Result<String, Error> {
+/// An earlier report's heading, and the options that give the same report.
+#[derive(Clone)]
+struct Like {
+    heading: String,
+    options: Options,
+}
+
+impl Like {
+    fn new(job: &Job, report: &Report) -> Self {
+        // The new file has its own latest period.
+        let mut options = Options { period: None, ..again::options_of(job) };
+        // Another month's rows might suggest other breakdowns.
+        let is_column = |name: &String| report.columns.iter().any(|column| column.name == *name);
+        if options.group_by.is_empty() && report.value.is_some() {
+            options.group_by =
+                report.breakdowns.iter().map(|breakdown| breakdown.column.clone()).filter(is_column).collect();
+        }
+        Self { heading: report.heading().into(), options }
+    }
+
+    /// The options that have no field on the page.
+    fn hidden(&self) -> Vec<(String, String)> {
+        Options { title: None, ..self.options.clone() }.pairs()
+    }
+}
+
+pub async fn home(visit: Visit, Query(home): Query<Home>) -> Result<Response, Error> {
+    let like = match home.like {
+        Some(id) => {
+            let job = visit.user.job(&visit.app, &id).await?;
+            Some(Like::new(&job, &read(&visit.app, &job).await?))
+        }
+        None => None,
+    };
+    visit.live(like, render).await
+}
+
+async fn render(visit: Visit, like: Option<Like>) -> Result<String, Error> {
     let reports = Filter { kind: Some(KIND.into()), ..Filter::default() };
     let (frame, recent) = tokio::try_join!(visit.frame(), visit.list(reports, RECENT, None))?;
-    let html =
-        Upload { frame: &frame, once: &visit.once, recent, max_upload: visit.app.settings.max_upload }.to_string();
+    let html = Upload { frame: &frame, once: &visit.once, recent, max_upload: visit.app.settings.max_upload, like }
+        .to_string();
     Ok(plugins::Page { title: "Reports", script: frame.submits.then_some(&SCRIPT), html, frame }.to_string())
 }
 
@@ -73,9 +123,22 @@ pub fn open(job: Job) -> Redirect {
 struct View<'a> {
     id: &'a str,
     once: &'a str,
-    /// The report as HTML, or why it cannot be shown.
-    body: Option<Result<String, Error>>,
+    /// The report and its HTML, or why it cannot be shown.
+    shown: Option<Result<(&'a Report, String), &'a Error>>,
     again: Option<Again>,
+    /// The buttons that turn off what was proven.
+    ways_back: String,
+    may_submit: bool,
+}
+
+/// A button for each of some other readings.
+#[derive(Template)]
+#[template(path = "readings.html")]
+struct Readings<'a> {
+    id: &'a str,
+    once: &'a str,
+    doubt: bool,
+    readings: Vec<&'a Alternative>,
 }
 
 /// What the page of a finished report job shows first.
@@ -83,10 +146,19 @@ pub async fn view(visit: &Visit, job: &Job) -> Option<String> {
     if !job.state.is_finished() {
         return None;
     }
-    let report = if job.state == State::Succeeded { Some(read(&visit.app, job).await) } else { None };
-    let again = Again::new(job, report.as_ref().and_then(|report| report.as_ref().ok()));
-    let again = visit.user.may_rerun(job).then_some(again);
-    Some(View { id: &job.id, once: &visit.once, body: report.map(|report| Ok(report?.body_html())), again }.to_string())
+    let read = if job.state == State::Succeeded { Some(read(&visit.app, job).await) } else { None };
+    let (id, once, report) = (&job.id, &visit.once, read.as_ref().and_then(|report| report.as_ref().ok()));
+    let may_rerun = visit.user.may_rerun(job);
+    let buttons = |doubt: bool| {
+        let readings = report.iter().flat_map(|report| &report.alternatives);
+        // Without a warning to stand under, a doubt joins the others.
+        let has_warning = report.is_some_and(|report| !report.warnings.is_empty());
+        let readings = readings.filter(|reading| may_rerun && (reading.doubt && has_warning) == doubt).collect();
+        Readings { id, once, doubt, readings }.to_string()
+    };
+    let shown = read.as_ref().map(|read| read.as_ref().map(|report| (report, report.body_html_with(&buttons(true)))));
+    let (again, may_submit) = (Again::new(job, report).filter(|_| may_rerun), visit.user.require_submit().is_ok());
+    Some(View { id, once, shown, again, ways_back: buttons(false), may_submit }.to_string())
 }
 
 async fn read(app: &App, job: &Job) -> Result<Report, Error> {

@@ -1,7 +1,7 @@
 //! `reportq submit`.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -24,8 +24,9 @@ const OUTAGE: Duration = Duration::from_secs(60);
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The table
-    file: PathBuf,
+    /// The table, or several that share a header
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Follow the job until it has finished
     #[arg(long)]
     wait: bool,
@@ -67,32 +68,37 @@ pub async fn run(api: &Api, args: Args) -> Result<()> {
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for name in job.files() {
         let bytes = api.send(api.request(Method::GET, &["jobs", &job.id, "files", name])).await?.bytes().await?;
-        let path = folder.join(std::path::Path::new(name).file_name().unwrap_or_default());
+        let path = folder.join(Path::new(job.saved_as(name).unwrap_or(name)).file_name().unwrap_or_default());
         std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }
 
-async fn upload(api: &Api, args: Args, bar: &ProgressBar) -> Result<Job> {
-    let unreadable = || format!("cannot read {}", args.file.display());
-    let file = tokio::fs::File::open(&args.file).await.with_context(unreadable)?;
+/// A file as a part of a form, which moves `bar` as it is sent.
+async fn part(path: &Path, bar: &ProgressBar) -> Result<Part> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let file = tokio::fs::File::open(path).await.with_context(unreadable)?;
     let about = file.metadata().await.with_context(unreadable)?;
     ensure!(!about.is_dir(), "{}: it is a folder", unreadable());
-    bar.set_length(about.len());
-    bar.set_message("uploading");
+    bar.set_length(bar.length().unwrap_or(0) + about.len());
     let sent = bar.clone();
     let file = InspectReader::new(file, move |bytes: &[u8]| sent.inc(bytes.len() as u64));
     let body = Body::wrap_stream(ReaderStream::with_capacity(file, 256 * 1024));
     // A known length lets the server refuse a file that is too large before it is sent. A pipe has none.
     let part = if about.is_file() { Part::stream_with_length(body, about.len()) } else { Part::stream(body) };
+    Ok(part.file_name(path.file_name().unwrap_or_default().to_string_lossy().into_owned()))
+}
 
+async fn upload(api: &Api, args: Args, bar: &ProgressBar) -> Result<Job> {
+    bar.set_message("uploading");
     let mut form = Form::new();
-    let options: serde_json::Map<_, _> = serde_json::from_value(serde_json::to_value(args.choices.options())?)?;
-    for (name, value) in options {
-        form = form.text(name, value.as_str().map_or(value.to_string(), Into::into));
+    for (name, value) in args.choices.options().pairs() {
+        form = form.text(name, value);
     }
-    let name = args.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut request = api.request(Method::POST, &["reports"]).multipart(form.part("file", part.file_name(name)));
+    for path in &args.files {
+        form = form.part("file", part(path, bar).await?);
+    }
+    let mut request = api.request(Method::POST, &["reports"]).multipart(form);
     if let Some(key) = args.idempotency_key {
         request = request.header("Idempotency-Key", key);
     }

@@ -1,153 +1,186 @@
 //! Turns the final pass into the report.
 
-mod findings;
-mod groups;
-mod trend;
+mod breakdowns;
+mod cells;
+mod columns;
+mod doubts;
+mod figures;
+mod notes;
+mod periods;
+mod rows;
+mod story;
 
-use crate::plan::{Kind, Plan, Planner, is_label};
-use crate::tally::{ColumnTally, Sum, Tally};
-use crate::value::{Day, number};
-use crate::{Column, ColumnType, Common, Decimal, Error, Figures, LargeRow, Largest, Options, Report, format};
+use figures::Scale;
+use notes::Notes;
 
-/// Fills in `report`, which has what the reader knows.
-pub fn report(
-    mut report: Report,
-    tally: Tally,
-    plan: &Plan,
-    planner: &Planner,
-    options: &Options,
-) -> Result<Report, Error> {
-    let name = |column: Option<usize>| column.map(|at| planner.layout.names[at].clone());
-    (report.group_by, report.measure, report.date) = (name(plan.group), name(plan.measure), name(plan.date));
-    let without_values = |column: Option<usize>| name(column.filter(|&at| tally.columns[at].values == 0));
-    if tally.summary.rows == 0 {
-        return Err(Error::NoRows);
-    } else if let Some(name) = without_values(plan.measure) {
-        return Err(Error::NoNumbers(name));
-    } else if let Some(name) = without_values(plan.date).or(name(plan.date.filter(|_| plan.date == plan.measure))) {
-        return Err(Error::NoDates(name));
-    } else if tally.summary.too_many_groups {
-        return Err(Error::TooManyGroups(report.group_by.unwrap_or_default()));
-    }
-    let overflow = || Error::Overflow(name(plan.measure).unwrap_or_default());
-    let [gross, credits] = tally.summary.by_sign;
-    let mut net = gross;
-    net.add(&credits).filter(|()| !tally.summary.overflowed).ok_or_else(overflow)?;
-    let scale = plan.measure.map(|at| tally.columns[at].scale);
-    let figures = |sum: &Sum| Figures {
-        count: sum.count.into(),
-        values: sum.values.into(),
-        sum: scale.map(|scale| sum.sum.padded(scale)),
-    };
+use crate::format::{clip, list, quoted};
+use crate::options::given;
+use crate::shape::calendar::Calendar;
+use crate::shape::names::Sense;
+use crate::shape::{CURRENCY, Condition, Dating, Key, Proof, Shape, Study, unknown};
+use crate::tally::{Sum, Tally};
+use crate::{Balance, Error, Filter, Pair, Part, Reading, Report, Summary};
 
-    report.rows = tally.summary.rows;
-    report.values = net.values.into();
-    report.total = figures(&net).sum.map(|sum| sum.to_string());
-    if !gross.sum.is_zero() && !credits.sum.is_zero() {
-        (report.gross, report.credits) = (figures(&gross).sum, figures(&credits).sum);
-    }
-    let units: Vec<_> = plan.measure.iter().flat_map(|&at| tally.columns[at].seen.units()).collect();
-    report.unit = (units.len() == 1).then(|| number::unit_name(units[0]).into());
-    if let Some((first, last)) = plan.date.and_then(|at| tally.columns[at].days.ends) {
-        (report.first_date, report.last_date) = (Some(first.date()), Some(last.date()));
-        if first != last {
-            report.trend =
-                Some(trend::build(&tally.summary.days, first.date(), last.date(), figures).ok_or_else(overflow)?);
-        }
-    }
-    report.columns = columns(&tally, plan, planner);
-    if let Some(column) = report.columns.iter_mut().find(|column| Some(&column.name) == report.measure.as_ref()) {
-        column.mean = figures(&net).average();
-    }
-    report.largest = scale.map(|scale| largest(&tally, plan, planner, scale));
-    findings::add(&mut report, &tally, plan, planner, options);
+/// All that a report is made from.
+#[derive(Clone, Copy)]
+struct Basis<'a> {
+    study: &'a Study<'a>,
+    shape: &'a Shape,
+    tally: &'a Tally,
+    scale: &'a Scale<'a>,
+}
 
-    // The columns' counters go before the groups are copied, which keeps the peak low.
-    let Tally { summary, columns, .. } = tally;
-    drop(columns);
-    groups::add(&mut report, summary, figures).ok_or_else(overflow)?;
+pub fn report(study: &Study, shape: &Shape, mut tally: Tally) -> Result<Report, Error> {
+    refuse_if_empty(study, shape, &tally)?;
+    breakdowns::merge_equal_names(&mut tally);
+    let days = tally.days();
+    let calendar = Calendar::of(&days);
+    let scale = Scale::new(study, shape, &tally)?;
+    let basis = Basis { study, shape, tally: &tally, scale: &scale };
+
+    let mut report = headline(basis);
+    let period = periods::add(&mut report, basis, calendar.as_ref())?;
+    breakdowns::add(&mut report, basis, calendar.as_ref(), period);
+    columns::add(&mut report, basis);
+    story::add(&mut report, basis);
+
+    // What may change the headline most comes first.
+    let mut notes = Notes { report: &mut report, basis };
+    doubts::add(&mut notes);
+    cells::add_chosen(&mut notes);
+    rows::add(&mut notes);
+    periods::note(&mut notes, calendar.as_ref(), period);
+    cells::add_others(&mut notes);
+    breakdowns::note(&mut notes);
     Ok(report)
 }
 
-/// Every column but those at either end that have neither a name nor a value.
-fn columns(tally: &Tally, plan: &Plan, planner: &Planner) -> Vec<Column> {
-    let exists =
-        |&at: &usize| !planner.layout.header[at].is_empty() || tally.columns[at].seen.blanks < tally.summary.rows;
-    let all = 0..plan.kinds.len();
-    let (first, last) = (all.clone().find(exists).unwrap_or(0), all.rev().find(exists).unwrap_or(0));
-    let column = |at: usize| {
-        let mut column = profile(&tally.columns[at], plan.kinds[at], tally.summary.rows);
-        column.mean = column.mean.filter(|_| !is_label(&planner.names[at], &tally.columns[at]));
-        Column { name: planner.layout.names[at].clone(), ..column }
-    };
-    (first..=last).map(column).collect()
+fn refuse_if_empty(study: &Study, shape: &Shape, tally: &Tally) -> Result<(), Error> {
+    let columns = &tally.evidence.columns;
+    let is_empty = |&at: &usize| columns[at].values == 0;
+    let asks_for_currency = study.wishes.filters_by(Key::Currency) || shape.breakdowns.contains(&Key::Currency);
+    if tally.evidence.rows == 0 {
+        Err(Error::NoRows)
+    } else if let Some(at) = shape.measured().into_iter().find(is_empty).filter(|_| study.wishes.names_measure()) {
+        Err(Error::NoNumbers(study.name(at).into()))
+    } else if let Some(at) = shape.date_column().filter(is_empty) {
+        Err(Error::NoDates(study.name(at).into()))
+    } else if asks_for_currency && shape.measured().iter().all(|&at| columns[at].seen.units().next().is_none()) {
+        Err(unknown(study.layout, CURRENCY))
+    } else if u64::from(tally.filtered_out.count) == tally.evidence.rows {
+        Err(Error::NoMatch(conditions(study).replace(" is not ", " other than ").replace(" is ", " equal to ")))
+    } else {
+        Ok(())
+    }
 }
 
-fn profile(tally: &ColumnTally, kind: Kind, rows: u64) -> Column {
-    let blanks = tally.seen.blanks + if kind == Kind::Text { 0 } else { tally.seen.missing };
-    let estimated = tally.counter.is_estimate();
-    let common = |(key, text, count): (u64, &[u8], u64)| {
-        let value = match kind {
-            Kind::Text => format::clip(text, 60),
-            Kind::Number(_) => {
-                let float = f64::from_bits(key).to_string();
-                float.parse::<Decimal>().map_or(float, |exact| exact.padded(tally.scale.min(2)).to_string())
-            }
-            Kind::Date { .. } => (key as u32).try_into().map(|day| Day(day).date().to_string()).unwrap_or_default(),
-        };
-        Common { value, count }
+/// `Region is not “East” and Product is “Mug” or “Lamp”`
+fn conditions(study: &Study) -> String {
+    let in_words = |condition: &Condition| {
+        let values = condition.values.iter().map(|value| if value.is_empty() { "blank".into() } else { quoted(value) });
+        let verb = if condition.equal { "is" } else { "is not" };
+        format!("{} {verb} {}", study.key_name(condition.key), values.collect::<Vec<_>>().join(" or "))
     };
-    let column = Column {
-        blanks,
-        estimated,
-        distinct: tally.counter.distinct().min(rows - blanks),
-        commonest: tally
-            .counter
-            .commonest(if estimated { 3 + rows / 1000 } else { 2 })
-            .into_iter()
-            .map(common)
-            .collect(),
-        ..Column::default()
-    };
-    let (kind, ends, mean) = match kind {
-        _ if blanks == rows => (ColumnType::Empty, None, None),
-        Kind::Text => (ColumnType::Text, None, None),
-        Kind::Number(_) => {
-            let ends = [tally.low.1, tally.high.1].map(|end| end.padded(tally.scale.min(2)).to_string());
-            let mean = format!("{:.1$}", tally.sum / tally.values as f64, tally.scale.clamp(2, 6) as usize);
-            (ColumnType::Number, tally.range().map(|_| ends), mean.parse::<Decimal>().ok())
-        }
-        Kind::Date { .. } => {
-            (ColumnType::Date, tally.days.ends.map(|ends| [ends.0, ends.1].map(|end| end.date().to_string())), None)
-        }
-    };
-    let [min, max] = ends.map_or([None, None], |ends| ends.map(Some));
-    Column { kind, min, max, mean, ..column }
+    study.wishes.conditions.iter().map(in_words).collect::<Vec<_>>().join(" and ")
 }
 
-/// Shows the grouping column and the three others that best tell the rows apart.
-fn largest(tally: &Tally, plan: &Plan, planner: &Planner, scale: u32) -> Largest {
-    let rows = &tally.summary.largest;
-    let mut shown: Vec<usize> = rows.iter().take(1).flat_map(|row| row.cells.iter().map(|cell| cell.0)).collect();
-    let cell = |row: &'_ [(usize, String)], at| row.iter().find(|cell| cell.0 == at).map(|cell| cell.1.clone());
-    shown.retain(|&at| {
-        let column = &tally.columns[at];
-        let names_rows = plan.kinds[at] == Kind::Text
-            || (is_label(&planner.names[at], column) && column.is_whole() && !planner.layout.header[at].is_empty());
-        let varies = rows.windows(2).any(|pair| cell(&pair[0].cells, at) != cell(&pair[1].cells, at));
-        let chosen = [plan.measure, plan.date].contains(&Some(at));
-        plan.group == Some(at) || (names_rows && varies && !chosen)
+fn headline(basis: Basis) -> Report {
+    let Basis { study, shape, tally, scale } = basis;
+    let (file, part) = (study.source.first_file(), &study.source.parts[0]);
+    let (encoding, separator) = file.dialect().map(|dialect| (dialect.encoding, dialect.separator)).unzip();
+    let figures = scale.figures(&scale.net, scale.medians(|point| point.in_total.then_some(())).get(&()));
+    let total = figures.sum.filter(|_| scale.has_total);
+    let [money_in, money_out] = tally.overall.by_sign;
+    let mixed_signs = total.is_some() && !money_in.sum.is_zero() && !money_out.sum.is_zero();
+    let date = match shape.dating {
+        Some(Dating::Column(at) | Dating::Split { month: Some(at), .. } | Dating::Split { year: Some(at), .. }) => {
+            Some(at)
+        }
+        _ => None,
+    };
+    let pair =
+        shape.measure.as_ref().and_then(|measure| measure.beside.as_ref()).zip(total).and_then(|((name, _), total)| {
+            let beside = scale.amount(tally.overall.beside.sum);
+            Some(Pair { name: name.clone(), total: beside, difference: total.checked_sub(beside)? })
+        });
+    let filter = (!study.wishes.conditions.is_empty()).then(|| {
+        let mut left_out = scale.figures(&tally.filtered_out, None);
+        left_out.value = None;
+        left_out.sum = left_out.sum.filter(|_| total.is_some() && shape.currency.is_none());
+        Filter { text: conditions(study), left_out }
     });
-    shown.sort_by_key(|&at| {
-        (plan.group != Some(at), plan.kinds[at] != Kind::Text, std::cmp::Reverse(tally.columns[at].counter.distinct()))
-    });
-    shown.truncate(4);
-    shown.sort_unstable();
-    let rows = rows.iter().map(|row| LargeRow {
-        line: row.line,
-        value: row.value.padded(scale),
-        date: row.day.map(Day::date),
-        cells: shown.iter().filter_map(|&at| cell(&row.cells, at)).collect(),
-    });
-    Largest { rows: rows.collect(), columns: shown.iter().map(|&at| planner.layout.names[at].clone()).collect() }
+    Report {
+        file_name: list(study.source.file_names().map(String::from)),
+        title: given(&study.options.title)
+            .map(|title| clip(title.trim().as_bytes(), usize::MAX).replace(char::is_control, " ")),
+        rows: figures.count,
+        values: figures.values,
+        measure: shape.measure.as_ref().map(|measure| measure.name.clone()),
+        date: date.map(|at| study.name(at).into()),
+        total: total.map(|total| total.to_string()),
+        gross: mixed_signs.then(|| scale.amount(money_in.sum)),
+        credits: mixed_signs.then(|| scale.amount(money_out.sum)),
+        statement: total.is_some() && shape.summary == Summary::Sum && is_statement(basis, &money_in, &money_out),
+        summary: shape.summary,
+        value: if shape.summary == Summary::Sum { total } else { figures.value },
+        approximate: tally.overall.points.as_ref().is_some_and(|points| points.is_sample()),
+        unit: scale.unit.clone(),
+        decimals: scale.decimals,
+        pair,
+        balance: balance(basis).filter(|_| total.is_some() && filter.is_none()),
+        filter,
+        parts: parts(basis),
+        sheets: file.sheets().iter().map(|sheet| sheet.name.clone()).collect(),
+        reading: Reading {
+            header_line: part.layout.header_line,
+            sheet: part.sheet_name.clone(),
+            encoding,
+            separator,
+            ..Reading::default()
+        },
+        ..Report::default()
+    }
+}
+
+/// Whether the signs mean in and out. A few amounts below zero among sales or expenses are only corrections.
+fn is_statement(Basis { study, shape, .. }: Basis, money_in: &Sum, money_out: &Sum) -> bool {
+    let (Some(measure), measured) = (&shape.measure, shape.measured()) else { return false };
+    let name = &study.names[measured[0]];
+    let is_amount =
+        measured.len() == 1 && (name.has(Sense::Amount) || !name.is_known()) && !name.says("sales revenue change");
+    let has_balance = matches!(measure.proof, Some(Proof::Balance(_)));
+    let often_out = money_out.values * 3 >= money_in.values && shape.date_column().is_some();
+    measure.formula.is_flow()
+        || (money_in.values > 0 && money_out.values > 0 && (has_balance || (is_amount && often_out)))
+}
+
+/// The balance before the first row and after the last, where the amounts lead from the one to the other.
+fn balance(Basis { study, shape, tally, scale }: Basis) -> Option<Balance> {
+    let Some(Proof::Balance(column)) = shape.measure.as_ref()?.proof else { return None };
+    let mut parts = shape.parts.clone();
+    parts.sort_by_key(|&part| tally.overall.parts[part].1.ends);
+    let ends: Vec<(f64, f64)> = parts.iter().filter_map(|&part| tally.evidence.ledgers[part].ends()).collect();
+    let places = tally.evidence.columns[column].scale.max(scale.net.sum.scale()).min(9) as usize;
+    let exact = |number: f64| format!("{number:.places$}").parse::<crate::Decimal>().ok();
+    let (opening, closing) = (exact(ends.first()?.0)?, exact(ends.last()?.1)?);
+    let is_running_total =
+        opening.is_zero() && !study.names[column].has(Sense::Balance) && tally.overall.by_sign[1].values == 0;
+    let leads_there = closing.checked_sub(opening)?.abs() == scale.net.sum.abs();
+    (leads_there && !is_running_total).then(|| Balance { column: study.name(column).into(), opening, closing })
+}
+
+fn parts(Basis { study, shape, tally, scale }: Basis) -> Vec<Part> {
+    let medians = scale.medians(|point| point.in_total.then_some(usize::from(point.part)));
+    let part = |&at: &usize| {
+        let (sum, days) = &tally.overall.parts[at];
+        let (first_date, last_date) =
+            days.ends.and_then(|ends| scale.real_date(ends.0.date()).zip(scale.real_date(ends.1.date()))).unzip();
+        Part {
+            name: study.source.parts[at].name.clone(),
+            figures: scale.figures(sum, medians.get(&at)),
+            first_date,
+            last_date,
+        }
+    };
+    shape.parts.iter().filter(|_| shape.parts.len() > 1).map(part).collect()
 }

@@ -3,7 +3,6 @@
 mod backslash;
 mod batch;
 mod foreign;
-mod layout;
 mod meter;
 mod outline;
 mod separator;
@@ -15,8 +14,7 @@ mod workbook;
 
 use std::io::Read;
 
-pub use batch::{Batch, Quirk, Row, clip};
-pub use layout::Layout;
+pub use batch::{Batch, Quirk, Row, Stored, clip};
 pub use meter::Meter;
 pub use text::ENCODINGS;
 use workbook::{Workbook, Xls, Xlsx};

@@ -1,7 +1,6 @@
 //! Chart geometry, in percent, so that the SVG stretches to any width while its text keeps its size.
 
-use super::format;
-use crate::{Figures, PeriodUnit, Trend};
+use crate::{Decimal, Period, PeriodUnit, Report, Span, Trend};
 
 /// A range of values that includes zero.
 pub struct Scale {
@@ -17,22 +16,20 @@ pub struct Bar {
 }
 
 impl Scale {
-    pub fn of<'a>(figures: impl Iterator<Item = &'a Figures>) -> Self {
-        let sizes = figures.map(|figures| figures.size().to_f64());
+    pub fn of(sizes: impl Iterator<Item = f64>) -> Self {
         let (low, high) = sizes.fold((0f64, 0f64), |(low, high), size| (low.min(size), high.max(size)));
         Self { low, high: if low == high { 1.0 } else { high } }
     }
 
-    pub fn holds(&self, figures: &Figures) -> bool {
-        (self.low..=self.high).contains(&figures.size().to_f64())
+    pub fn holds(&self, size: f64) -> bool {
+        (self.low..=self.high).contains(&size)
     }
 
     fn at(&self, value: f64) -> f64 {
         (value - self.low) / (self.high - self.low) * 100.0
     }
 
-    pub fn bar(&self, figures: &Figures) -> Bar {
-        let size = figures.size().to_f64();
+    pub fn bar(&self, size: f64) -> Bar {
         let from = self.at(size.min(0.0));
         Bar { from, length: self.at(size.max(0.0)) - from, negative: size < 0.0 }
     }
@@ -53,18 +50,22 @@ pub struct TrendColumn {
     pub top: f64,
     pub height: f64,
     pub class: &'static str,
+    pub quiet: bool,
     pub title: String,
+    pub label: String,
+    pub figure: String,
     /// The label under it, and whether a phone leaves that out.
     pub tick: Option<(String, bool)>,
 }
 
 impl TrendChart {
-    pub fn new(trend: &Trend) -> Self {
-        let data = Scale::of(trend.periods.iter().map(|period| &period.figures));
+    pub fn new(report: &Report, trend: &Trend) -> Self {
+        let size = |period: &Period| period.figures.size(report.summary);
+        let data = Scale::of(trend.periods.iter().filter_map(size).map(Decimal::to_f64));
         let rough = (data.high - data.low) / 5.0;
         let power = 10f64.powf(rough.log10().floor());
         let mut step = [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= rough).unwrap_or(10.0) * power;
-        if trend.periods.iter().all(|period| period.figures.size().scale() == 0) {
+        if trend.periods.iter().filter_map(size).all(|size| size.scale() == 0) {
             step = step.max(1.0);
         }
         let (lowest, highest) = ((data.low / step).floor(), (data.high / step).ceil());
@@ -73,13 +74,13 @@ impl TrendChart {
 
         let pitch = 100.0 / trend.periods.len().max(1) as f64;
         let every = trend.periods.len().div_ceil(8).max(1);
-        let pattern = match trend.unit {
-            PeriodUnit::Day | PeriodUnit::Week => "%-d %b",
-            PeriodUnit::Month => "%b %Y",
-            PeriodUnit::Year => "%Y",
-        };
-        let column = |(at, period): (usize, &crate::Period)| {
-            let bar = scale.bar(&period.figures);
+        let compared = report.comparison.as_ref().map(|comparison| comparison.span());
+        let column = |(at, period): (usize, &Period)| {
+            let (span, bar) =
+                (Span { unit: trend.unit, start: period.start }, scale.bar(size(period).unwrap_or_default().to_f64()));
+            let tick =
+                if trend.unit < PeriodUnit::Month { period.start.strftime("%-d %b").to_string() } else { span.label() };
+            let figure = size(period).map_or("–".into(), |size| report.figure(size));
             let class = match period.figures.count {
                 0 => "gap",
                 _ if period.partial => "partial",
@@ -93,8 +94,12 @@ impl TrendChart {
                 top: 100.0 - bar.from - bar.length,
                 height: bar.length,
                 class,
-                title: format!("{}: {}{remark}", trend.unit.label(period), format::number(period.figures.size())),
-                tick: (at % every == 0).then(|| (period.start.strftime(pattern).to_string(), crowded)),
+                // The period that the sentences speak of stands out.
+                quiet: compared.is_some_and(|compared| compared.unit == trend.unit && compared != span),
+                title: format!("{}: {figure}{remark}", span.label()),
+                label: span.label(),
+                figure,
+                tick: (at % every == 0).then_some((tick, crowded)),
             }
         };
         let columns: Vec<_> = trend.periods.iter().enumerate().map(column).collect();

@@ -1,7 +1,8 @@
 //! The report as a page, as downloads and as a summary for the terminal.
 
 mod chart;
-pub mod format;
+mod sheet;
+mod table;
 mod terminal;
 mod view;
 mod xlsx;
@@ -10,7 +11,8 @@ use std::borrow::Cow;
 
 use askama::Template;
 
-use crate::{Error, Report};
+use self::table::{Cell, Field, Grouping};
+use crate::{Error, Report, Slice, Summary};
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -27,7 +29,7 @@ fn output(error: impl ToString) -> Error {
 impl Report {
     /// The four downloads, by name.
     pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
-        let page = Page { title: &self.file_name, css: crate::CSS, body: &self.body_html() };
+        let page = Page { title: self.heading(), css: crate::CSS, body: &self.body_html() };
         Ok(vec![
             ("report.html", page.render().map_err(output)?.into()),
             (
@@ -51,20 +53,54 @@ impl Report {
 
     /// `<article class="report">`, with headings from `h2` down and no inline style or script. See [`crate::CSS`].
     pub fn body_html(&self) -> String {
-        view::View::new(self).to_string()
+        self.body_html_with("")
     }
 
-    /// Every group and then the blank one, with no total that a spreadsheet would count twice.
+    /// The same with `remedies` under the warnings, such as buttons for the other readings. It is not escaped.
+    pub fn body_html_with(&self, remedies: &str) -> String {
+        view::View::new(self, remedies).to_string()
+    }
+
+    /// What one of [`Self::files`] is saved as: its own name, or one after the title. Programs look for `report.json`.
+    pub fn download_name(&self, file: &str) -> String {
+        let allowed = |letter: char| if letter.is_alphanumeric() || "-_,&()".contains(letter) { letter } else { ' ' };
+        let title: String = self.title.iter().flat_map(|title| title.chars().take(50)).map(allowed).collect();
+        match (title.split_whitespace().collect::<Vec<_>>().join(" "), file.strip_prefix("report")) {
+            (title, _) if title.is_empty() || file == "report.json" => file.into(),
+            (title, Some(extension)) => title + extension,
+            (title, None) => format!("{title} {file}"),
+        }
+    }
+
+    /// Every group of the first breakdown and then the blank one, with no total that a spreadsheet would count twice.
     fn csv(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let grouping = Grouping::all(self)
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Grouping::new(self, Cow::Owned(Default::default())));
+        let first = [Field::Rows, Field::Sum, Field::Average, Field::Share];
+        let more: Vec<Field> = grouping.fields().into_iter().filter(|field| !first.contains(field)).collect();
         // Without the byte-order mark Excel does not read UTF-8.
         let mut csv = csv::Writer::from_writer(Vec::from("\u{feff}"));
-        csv.write_record([&inert(self.group_by.as_deref().unwrap_or("Group")), "Count", "Sum", "Average", "Share"])?;
-        let shares = view::Shares::new(self);
-        let overall = self.group_by.is_none().then(|| ("All rows", self.overall()));
-        let groups = self.groups.iter().map(|group| (group.key.as_str(), group.figures));
-        for (key, figures) in groups.chain(self.blank_group.map(|blank| ("", blank))).chain(overall) {
-            let share = shares.of(&figures).map(|share| format!("{share:.6}"));
-            csv.serialize((inert(key), figures.count, figures.sum, figures.average(), share))?;
+        let names = [self.group_by.as_deref().unwrap_or("Group"), "Count", "Sum", "Average", "Share"].map(String::from);
+        csv.write_record(
+            names
+                .into_iter()
+                .chain(more.iter().map(|&field| grouping.heading(field)))
+                .map(|name| inert(&name).into_owned()),
+        )?;
+
+        let overall =
+            grouping.total().filter(|_| self.group_by.is_none()).map(|total| Slice { key: "All rows".into(), ..total });
+        for mut slice in grouping.every_group(false).chain(grouping.breakdown.blank.clone()).chain(overall) {
+            slice.figures.sum = slice.figures.sum.filter(|_| self.summary != Summary::Average || self.total.is_some());
+            let exact = |&field: &Field| match grouping.cell(field, &slice) {
+                Cell::Count(count) => count.to_string(),
+                Cell::Amount(number) | Cell::Change(number) => number.to_string(),
+                Cell::Share(share) | Cell::Growth(share) => format!("{share:.6}"),
+                _ => String::new(),
+            };
+            csv.write_record([inert(&slice.key).into_owned()].into_iter().chain(first.iter().chain(&more).map(exact)))?;
         }
         Ok(csv.into_inner()?)
     }

@@ -1,23 +1,24 @@
-//! What the page, the workbook and the terminal show, worked out once.
-
-use std::cmp::Reverse;
+//! The page, and the headline that the workbook and the terminal share with it.
 
 use askama::Template;
 
-use super::chart::{self, Bar, TrendChart};
-use super::format::{self, count, plural};
-use crate::{Column, ColumnType, Decimal, Figures, Report};
+use super::chart::{Bar, Scale, TrendChart};
+use super::table::{Cell, Grouping, Table};
+use crate::format::{self, count, plural};
+use crate::{Column, ColumnType, Decimal, PeriodUnit, Report, Span, Summary};
 
-/// Groups that get a line of their own on the page.
-const TOP: usize = 12;
+/// Movers that the page lists against each earlier period.
+const MOVERS: usize = 6;
 
 #[derive(Template)]
 #[template(path = "report.html")]
 pub struct View<'a> {
     pub report: &'a Report,
+    /// Trusted markup that stands under the warnings.
+    remedies: &'a str,
     pub cards: Vec<Card>,
-    pub lines: Vec<Line>,
-    has_shares: bool,
+    pub breakdowns: Vec<Shown>,
+    pub movers: Vec<Table<'a>>,
     chart: Option<TrendChart>,
 }
 
@@ -25,45 +26,80 @@ pub struct View<'a> {
 pub struct Card {
     pub label: String,
     pub value: String,
+    /// The same for a spreadsheet.
+    pub cell: Cell<'static>,
     pub note: String,
 }
 
-/// A line of the breakdown.
-pub struct Line {
-    pub label: String,
-    /// `group`, `rest` (Other and blank) or `total`.
-    pub class: &'static str,
-    pub figures: Figures,
-    pub share: String,
-    bar: Option<Bar>,
+/// A breakdown as the page and the terminal show it.
+pub struct Shown {
+    pub title: String,
+    pub column: String,
+    pub headings: Vec<String>,
+    pub rows: Vec<ShownRow>,
 }
 
-/// Shares of the total. There are none where groups of opposite signs cancel much of it.
-pub struct Shares(Option<f64>);
-
-impl Shares {
-    pub fn new(report: &Report) -> Self {
-        let whole = report.overall().size();
-        let mut parts = report.groups.iter().map(|group| &group.figures).chain(&report.blank_group);
-        let most = whole.abs().to_f64() * 1.25;
-        Self((!whole.is_zero() && parts.all(|part| part.size().abs().to_f64() <= most)).then(|| whole.to_f64()))
-    }
-
-    pub fn of(&self, figures: &Figures) -> Option<f64> {
-        self.0.map(|whole| figures.size().to_f64() / whole + 0.0)
-    }
+pub struct ShownRow {
+    pub label: String,
+    pub class: &'static str,
+    bar: Option<Bar>,
+    pub cells: Vec<String>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(report: &'a Report) -> Self {
-        let shares = Shares::new(report);
-        let chart = report.trend.as_ref().map(TrendChart::new);
-        Self { report, cards: cards(report), lines: lines(report, &shares), has_shares: shares.0.is_some(), chart }
+    pub fn new(report: &'a Report, remedies: &'a str) -> Self {
+        Self {
+            report,
+            remedies,
+            cards: cards(report),
+            breakdowns: Grouping::all(report).iter().map(shown).collect(),
+            movers: report.mover_tables(MOVERS),
+            chart: report.trend.as_ref().map(|trend| TrendChart::new(report, trend)),
+        }
     }
 
-    /// What is summed or counted.
-    pub fn subject(&self) -> &str {
-        self.report.measure.as_deref().unwrap_or("Rows")
+    /// What the report is of, where its heading does not say: the file, the sheet and the filter.
+    pub fn scope(&self) -> Vec<String> {
+        let report = self.report;
+        let file = report.title.as_ref().map(|_| format!("From {}.", report.file_name));
+        let sheet = report.reading.sheet.as_ref().map(|sheet| match &report.parts[..] {
+            [first, .., last] if first.name == *sheet => format!("Sheets “{}” to “{}”.", first.name, last.name),
+            _ => format!("Sheet “{sheet}”."),
+        });
+        let filter = report.filter.as_ref().map(|filter| {
+            let worth = filter
+                .left_out
+                .sum
+                .filter(|_| filter.left_out.count > 0)
+                .map(|sum| format!(", worth {}", report.amount(sum)));
+            format!(
+                "Only rows where {}, which leaves out {}{}.",
+                filter.text,
+                plural(filter.left_out.count, "row"),
+                worth.unwrap_or_default()
+            )
+        });
+        [file, sheet, filter].into_iter().flatten().collect()
+    }
+
+    /// What the trend shows.
+    pub fn trend_subject(&self) -> String {
+        let has_sums =
+            self.report.trend.iter().flat_map(|trend| &trend.periods).any(|period| period.figures.sum.is_some());
+        let is_by_year = self.report.measure.as_ref().is_some_and(|measure| {
+            self.report.date.is_none()
+                && self.report.trend.iter().any(|trend| {
+                    trend.unit == PeriodUnit::Year
+                        && trend.periods.iter().any(|period| measure.contains(&period.start.year().to_string()))
+                })
+        });
+        match self.report.summary {
+            _ if !has_sums => "Rows".into(),
+            // The measure is named after the latest year.
+            Summary::Sum if is_by_year => "Total".into(),
+            summary if is_by_year => summary.name().into(),
+            _ => self.report.subject(),
+        }
     }
 
     /// How the file was read, as names and values.
@@ -71,7 +107,8 @@ impl<'a> View<'a> {
         let (report, reading) = (self.report, &self.report.reading);
         let order =
             crate::value::DateOrder::ALL.into_iter().find(|order| Some(order.name()) == reading.date_order.as_deref());
-        let chosen = |column: &Option<String>, otherwise: &str| Some(column.clone().unwrap_or(otherwise.into()));
+        let groups: Vec<&str> = self.breakdowns.iter().map(|breakdown| breakdown.column.as_str()).collect();
+        let undated = if report.trend.is_some() { "from names" } else { "none" };
         let all = [
             ("Sheet", reading.sheet.clone()),
             ("Encoding", reading.encoding.clone()),
@@ -82,15 +119,11 @@ impl<'a> View<'a> {
             ),
             ("Decimal mark", reading.decimal.clone()),
             ("Date order", order.map(|order| order.in_words().into())),
-            ("Grouped by", chosen(&report.group_by, "nothing")),
-            ("Measure", chosen(&report.measure, "none; rows are counted")),
-            ("Date", chosen(&report.date, "none")),
+            ("Grouped by", Some(if groups.is_empty() { "nothing".into() } else { groups.join(", ") })),
+            ("Measure", Some(report.measure.clone().unwrap_or("none; rows are counted".into()))),
+            ("Date", Some(report.date.clone().unwrap_or(undated.into()))),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
-    }
-
-    pub fn figure(&self, value: Option<Decimal>) -> String {
-        value.map_or("–".into(), format::number)
     }
 
     /// The columns to list: a spacer with neither name nor value is not worth a line.
@@ -106,9 +139,14 @@ impl<'a> View<'a> {
         match (column.kind, value.parse(), value.parse()) {
             (ColumnType::Date, Ok(date), _) => format::day(date).replace(' ', "\u{a0}"),
             // Ids and years have no mean, and take no thousands separators.
-            (_, _, Ok(number)) if column.mean.is_some() => format::number(number),
+            (_, _, Ok(number)) if column.mean.is_some() => self.number(&number),
             _ => value.into(),
         }
+    }
+
+    /// A figure of any column, without the tail of digits that a float leaves.
+    pub fn number(&self, number: &Decimal) -> String {
+        format::number(if number.to_f64().abs() >= 1.0 && number.scale() > 4 { number.rounded(2) } else { *number })
     }
 
     fn range(&self, column: &Column) -> Vec<String> {
@@ -116,85 +154,111 @@ impl<'a> View<'a> {
         ends.dedup();
         ends
     }
+
+    fn cell(&self, cell: &Cell) -> String {
+        cell.show(self.report)
+    }
 }
 
 fn cards(report: &Report) -> Vec<Card> {
-    let amount = |value| format::amount(value, report.unit.as_deref());
-    let card = |label: &str, value: String, note: String| Card { label: label.into(), value, note };
+    let card = |label: &str, amount: Decimal, note: String| Card {
+        label: label.into(),
+        value: report.amount(amount),
+        cell: Cell::Amount(amount),
+        note,
+    };
+    let (overall, measure) = (report.overall(), report.measure.clone().unwrap_or_default());
     let mut cards = Vec::new();
-    if let (Some(measure), Some(total)) = (&report.measure, report.overall().sum) {
-        let says_total = measure.to_lowercase().contains("total");
-        let label = if says_total { measure.clone() } else { format!("Total {measure}") };
-        let note = match report.gross.zip(report.credits) {
-            Some((gross, credits)) => format!("Net of {} gross and {} credits", amount(gross), amount(credits)),
-            None => report.overall().average().map(|mean| format!("Average {}", amount(mean))).unwrap_or_default(),
-        };
-        cards.push(card(&label, amount(total), note));
+    match (report.summary, overall.sum, &report.pair) {
+        (Summary::Sum, Some(net), _) if report.statement => {
+            let zero = Decimal::default().padded(net.scale());
+            cards.push(card("Money in", report.gross.unwrap_or(net.max(zero)), String::new()));
+            cards.push(card("Money out", report.credits.unwrap_or(net.min(zero)).abs(), String::new()));
+            cards.push(card("Net", net, String::new()));
+        }
+        (Summary::Sum, Some(total), Some(pair)) => {
+            let share =
+                format::growth(total, pair.total).map(|share| format!("{:+.1}% on {}", share * 100.0, pair.name));
+            cards.extend([card(&measure, total, String::new()), card(&pair.name, pair.total, String::new())]);
+            cards.push(card("Difference", pair.difference, share.unwrap_or_default()));
+        }
+        (Summary::Sum, Some(total), None) => {
+            let label = if measure.to_lowercase().contains("total") { measure } else { format!("Total {measure}") };
+            let note = match report.gross.zip(report.credits) {
+                Some((above, below)) => format!("{} less {}", report.amount(above), report.amount(below.abs())),
+                None => overall.average().map(|mean| format!("Average {}", report.amount(mean))).unwrap_or_default(),
+            };
+            cards.push(card(&label, total, note));
+        }
+        (Summary::Sum, None, _) => {
+            // Where the amounts are in several currencies, those are the only groups that have sums.
+            let breakdowns = report.breakdowns.iter().filter(|breakdown| !breakdown.in_file_order);
+            let currencies = breakdowns
+                .flat_map(|breakdown| &breakdown.groups)
+                .filter_map(|slice| Some((slice, slice.figures.sum?)));
+            cards.extend(
+                currencies.take(3).map(|(slice, sum)| {
+                    card(&format!("Total in {}", slice.key), sum, plural(slice.figures.count, "row"))
+                }),
+            );
+        }
+        (_, total, _) => cards.extend(overall.value.map(|value| {
+            let note = total.map_or(format!("Of {}", plural(report.values, "value")), |total| {
+                format!("Total {}", report.amount(total))
+            });
+            card(&format!("{}{}", report.subject(), if report.approximate { ", about" } else { "" }), value, note)
+        })),
     }
-    let groups =
-        report.group_by.as_ref().map(|name| format!("{} by {name}", plural(report.groups.len() as u64, "group")));
-    cards.push(card(
-        "Rows",
-        count(report.rows),
-        groups.unwrap_or_else(|| plural(report.columns.len() as u64, "column")),
-    ));
-    if let Some((first, last)) = report.first_date.zip(report.last_date) {
-        let day = |date| format::day(date).replace(' ', "\u{a0}");
-        let span = if first == last { day(first) } else { format!("{} – {}", day(first), day(last)) };
-        let days = plural((last - first).get_days().unsigned_abs() as u64 + 1, "day");
-        cards.push(card(report.date.as_deref().unwrap_or("Date"), span, days));
-    }
-    if let Some((trend, (before, latest))) = report.trend.as_ref().and_then(|trend| Some((trend, trend.latest_pair()?)))
-    {
-        let (was, is) = (before.figures.size(), latest.figures.size());
-        let change = (is.to_f64() / was.to_f64() - 1.0) * 100.0;
-        let before_size = if before.figures.count == 0 { "no rows".into() } else { amount(was) };
-        let against = format!("{} ({before_size})", trend.unit.label(before).replace("Week", "the week"));
-        let note = match () {
-            () if is == was => format!("The same as {against}"),
-            () if was.is_zero() || was.is_negative() || is.is_negative() => format!("Against {against}"),
-            () => format!("{} {:.1}% on {against}", if is > was { "Up" } else { "Down" }, change.abs()),
-        };
-        let value = if report.measure.is_some() { amount(is) } else { plural(latest.figures.count, "row") };
+    if let Some(balance) = &report.balance {
         cards.push(card(
-            &format!("Latest full {}: {}", trend.unit.name(), trend.unit.label(latest).replace("Week of", "from")),
-            value,
-            note,
+            "Closing balance",
+            balance.closing,
+            format!("Opening balance {}", report.amount(balance.opening)),
         ));
+    }
+    let note = dates(report)
+        .or_else(|| Some(format!("{} by {}", plural(report.groups.len() as u64, "group"), report.group_by.as_ref()?)));
+    let note = note.unwrap_or_else(|| plural(report.columns.len() as u64, "column"));
+    cards.push(Card { label: "Rows".into(), value: count(report.rows), cell: Cell::Count(report.rows), note });
+    if let Some((comparison, value)) = report
+        .comparison
+        .as_ref()
+        .and_then(|comparison| Some((comparison, comparison.figures.value?)))
+        .filter(|&(_, value)| cards.len() < 4 && Some(value) != report.value)
+    {
+        let span = comparison.span();
+        let note =
+            comparison.figures.previous.map(|before| format!("{}: {}", span.previous().label(), report.amount(before)));
+        cards.insert(cards.len() - 1, card(&span.label(), value, note.unwrap_or_default()));
     }
     cards
 }
 
-/// The groups furthest from zero, in the report's order, then Other, blank and Total.
-fn lines(report: &Report, shares: &Shares) -> Vec<Line> {
-    if report.group_by.is_none() {
-        return Vec::new();
-    }
-    let mut order: Vec<usize> = (0..report.groups.len()).collect();
-    let shown = if order.len() <= TOP + 1 { order.len() } else { TOP };
-    order.sort_by_key(|&at| Reverse(report.groups[at].figures.size().abs()));
-    let (top, rest) = order.split_at_mut(shown);
-    top.sort_unstable();
-    let other = rest.iter().map(|&at| report.groups[at].figures).reduce(|a, b| Figures {
-        count: a.count + b.count,
-        values: a.values + b.values,
-        sum: a.sum.zip(b.sum).and_then(|(a, b)| a.checked_add(b)),
-    });
-    let groups = top.iter().map(|&at| &report.groups[at]);
-    let mut lines: Vec<_> =
-        groups.map(|group| (format::clip(group.key.as_bytes(), 200), "group", group.figures)).collect();
+/// `5 Jan 2024 – 3 Mar 2024`, or `Jan 2024 – Mar 2024` where those are the first days of periods.
+fn dates(report: &Report) -> Option<String> {
+    let (first, last) = report.first_date.zip(report.last_date)?;
+    let unit = report.trend.as_ref().map(|trend| trend.unit);
+    let unit = unit
+        .filter(|unit| *unit >= PeriodUnit::Month && [first, last].iter().all(|&date| unit.around(date).start == date));
+    let label = |start| Span { unit: unit.unwrap_or(PeriodUnit::Day), start }.label().replace(' ', "\u{a0}");
+    Some(if first == last { label(first) } else { format!("{} – {}", label(first), label(last)) })
+}
+
+fn shown(grouping: &Grouping) -> Shown {
+    let (lines, fields) = (grouping.lines(), grouping.fields_shown());
+    let size = |line: &super::table::Line| grouping.size(&line.slice.figures).map(Decimal::to_f64);
     // Other can dwarf every group, so it has a bar only where it fits their scale.
-    let scale = chart::Scale::of(lines.iter().map(|line| &line.2).chain(&report.blank_group));
-    lines.extend(other.map(|other| (format!("Other ({})", plural(rest.len() as u64, "group")), "rest", other)));
-    let other_at = other.map(|_| lines.len() - 1);
-    lines.extend(report.blank_group.map(|blank| ("(blank)".into(), "rest", blank)));
-    lines.push(("Total".into(), "total", report.overall()));
-    let line = |(at, (label, class, figures)): (usize, (String, &'static str, Figures))| Line {
-        share: shares.of(&figures).map(|share| format!("{:.1}%", share * 100.0)).unwrap_or_default(),
-        bar: (class != "total" && (Some(at) != other_at || scale.holds(&figures))).then(|| scale.bar(&figures)),
-        label,
-        class,
-        figures,
+    let scale = Scale::of(lines.iter().filter(|line| line.class == "group").filter_map(size));
+    let row = |line: &super::table::Line| ShownRow {
+        label: line.slice.key.clone(),
+        class: line.class,
+        bar: size(line).filter(|&size| line.class != "total" && scale.holds(size)).map(|size| scale.bar(size)),
+        cells: fields.iter().map(|&field| grouping.cell(field, &line.slice).show(grouping.report)).collect(),
     };
-    lines.into_iter().enumerate().map(line).collect()
+    Shown {
+        title: grouping.title(),
+        column: grouping.breakdown.column.clone(),
+        headings: fields.iter().map(|&field| grouping.heading(field)).collect(),
+        rows: lines.iter().map(row).collect(),
+    }
 }

@@ -1,234 +1,215 @@
-//! The report as a workbook: real numbers, real dates and charts. Text is always written as text.
+//! The report as a workbook.
 
-use jiff::civil::Date;
-use rust_xlsxwriter::{
-    Chart, ChartSolidFill, ChartType, ExcelDateTime, Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError,
-};
+use rust_xlsxwriter::{Chart, ChartType, Format, FormatAlign, Workbook, XlsxError};
 
-use super::format::clip;
-use super::view::{Shares, View};
-use crate::{ColumnType, Decimal, Figures, Report};
+use super::sheet::{Heading, Sheet, chart};
+use super::table::{Cell, Grouping, or_empty, text};
+use super::view::View;
+use crate::{ColumnType, Decimal, PeriodUnit, Report, Slice, Span, Summary};
 
-const ACCENT: u32 = 0x2563EB;
-/// Rows of the breakdown that its chart shows.
+/// Rows of a breakdown that its chart shows.
 const CHARTED: u32 = 15;
 
-enum Cell<'a> {
-    Empty,
-    Text(&'a str),
-    Count(u64),
-    Number(Decimal),
-    Share(f64),
-    Date(Date),
-}
-
-fn or_empty<'a, T>(value: Option<T>, cell: impl FnOnce(T) -> Cell<'a>) -> Cell<'a> {
-    value.map_or(Cell::Empty, cell)
-}
-
-/// Writes a sheet from the top down.
-struct Sheet<'a> {
-    sheet: &'a mut Worksheet,
-    row: u32,
-    base: Format,
-    /// `base` with each number format used so far.
-    formats: Vec<(String, Format)>,
-}
-
-impl<'a> Sheet<'a> {
-    /// `columns` gives each heading, its width and whether it is over text.
-    fn new(sheet: &'a mut Worksheet, name: &str, columns: &[(&str, u16, bool)]) -> Result<Self, XlsxError> {
-        sheet.set_name(name)?.set_freeze_panes(1, 0)?.set_landscape().set_print_fit_to_pages(1, 0);
-        let heading = Format::new().set_bold().set_font_color(0xFFFFFF).set_background_color(ACCENT);
-        for (at, &(title, width, is_text)) in (0..).zip(columns) {
-            let format = heading
-                .clone()
-                .set_align(if is_text { FormatAlign::Left } else { FormatAlign::Right })
-                .set_indent(u8::from(is_text));
-            sheet.set_column_width(at, width)?.write_string_with_format(0, at, title, &format)?;
-        }
-        Ok(Self { sheet, row: 1, base: Format::new().set_align(FormatAlign::Top), formats: Vec::new() })
-    }
-
-    fn restyle(&mut self, style: impl FnOnce(Format) -> Format) {
-        self.base = style(self.base.clone());
-        self.formats.clear();
-    }
-
-    fn add<'c>(&mut self, cells: impl IntoIterator<Item = Cell<'c>>) -> Result<(), XlsxError> {
-        const PLACES: &str = "#,##0.000000000000000";
-        for (column, cell) in (0..).zip(cells) {
-            let pattern = match cell {
-                Cell::Empty => "General",
-                Cell::Text(_) => "@",
-                Cell::Count(_) => "#,##0",
-                Cell::Number(number) => PLACES[..6 + number.scale().min(15) as usize].trim_end_matches('.'),
-                Cell::Share(_) => "0.0%",
-                Cell::Date(_) => "yyyy-mm-dd",
-            };
-            let at = self.formats.iter().position(|(known, _)| known == pattern).unwrap_or_else(|| {
-                let format = self.base.clone().set_num_format(pattern);
-                let format = if pattern == "@" { format.set_align(FormatAlign::Left).set_indent(1) } else { format };
-                self.formats.push((pattern.into(), format));
-                self.formats.len() - 1
-            });
-            let (sheet, row, format) = (&mut *self.sheet, self.row, &self.formats[at].1);
-            match cell {
-                Cell::Empty => sheet.write_blank(row, column, format),
-                // A cell holds 32,767 UTF-16 units.
-                Cell::Text(text) => sheet.write_string_with_format(row, column, clip(text.as_bytes(), 16_000), format),
-                Cell::Count(count) => sheet.write_number_with_format(row, column, count as f64, format),
-                // A float would drop digits of this one, so it keeps them as text.
-                Cell::Number(number)
-                    if number.to_f64().abs() >= 1e13 && number.scale() > 0 || number.to_f64().abs() >= 1e15 =>
-                {
-                    sheet.write_string_with_format(row, column, number.to_string(), format)
-                }
-                Cell::Number(number) => sheet.write_number_with_format(row, column, number.to_f64(), format),
-                Cell::Share(share) => sheet.write_number_with_format(row, column, share, format),
-                Cell::Date(date) => {
-                    match ExcelDateTime::from_ymd(date.year() as u16, date.month() as u8, date.day() as u8) {
-                        Ok(date) => sheet.write_datetime_with_format(row, column, date, format),
-                        // Excel has no dates before 1900.
-                        Err(_) => sheet.write_string_with_format(row, column, date.to_string(), format),
-                    }
-                }
-            }?;
-        }
-        self.row += 1;
-        Ok(())
-    }
-
-    /// Charts column `values` of the first `rows` rows against the first column, to the right of the table.
-    fn chart(&mut self, kind: ChartType, title: &str, rows: u32, values: u16) -> Result<(), XlsxError> {
-        let (mut chart, name) = (Chart::new(kind), self.sheet.name());
-        chart
-            .add_series()
-            .set_categories((name.as_str(), 1, 0, rows, 0))
-            .set_values((name.as_str(), 1, values, rows, values))
-            .set_gap(50)
-            .set_format(ChartSolidFill::new().set_color(ACCENT));
-        // The writer takes a title like `=Sheet!A1` for a reference, so the title has no `!` or leading `=`.
-        chart.title().set_name(title.replace('!', "").trim_start_matches('='));
-        chart.legend().set_hidden();
-        // On a bar chart the axes change places.
-        if kind == ChartType::Bar {
-            chart.y_axis().set_reverse();
-            chart.x_axis().set_num_format("#,##0").set_major_gridlines(false);
-        } else {
-            chart.x_axis().set_num_format("yyyy-mm-dd");
-            chart.y_axis().set_num_format("#,##0").set_major_gridlines(false);
-        }
-        self.sheet.insert_chart(1, values + 4, chart.set_width(720).set_height(400)).map(drop)
-    }
-}
-
 pub fn write(report: &Report) -> Result<Vec<u8>, XlsxError> {
-    let (mut book, view) = (Workbook::new(), View::new(report));
-    summary(book.add_worksheet(), &view)?;
-    if let Some(group_by) = &report.group_by {
-        // Many groups go through a temporary file instead of memory.
-        let sheet = if report.groups.len() > 20_000 {
-            book.add_worksheet_with_constant_memory()?
-        } else {
-            book.add_worksheet()
-        };
-        breakdown(sheet, &view, group_by)?;
+    let (mut book, view, groupings) = (Workbook::new(), View::new(report, ""), Grouping::all(report));
+    let first_chart = trend_chart(&view).or_else(|| Some(breakdown_chart(groupings.first()?, "Breakdown")));
+    summary(&mut book, &view, first_chart)?;
+    if !view.movers.is_empty() {
+        let mut sheet = Sheet::new(book.add_worksheet(), report, "What changed")?;
+        report.mover_tables(usize::MAX).into_iter().try_for_each(|table| sheet.table(table))?;
     }
+    for (at, grouping) in groupings.iter().enumerate() {
+        breakdown(&mut book, grouping, at)?;
+    }
+    by_period(&mut book, report, &groupings)?;
     trend(&mut book, &view)?;
-    largest(&mut book, &view)?;
+    if let Some(table) = report.part_table() {
+        Sheet::new(book.add_worksheet(), report, "Files and sheets")?.table(table)?;
+    }
+    largest(&mut book, report)?;
     checks(&mut book, report)?;
-    columns(book.add_worksheet(), report)?;
+    columns(&mut book, report)?;
     book.save_to_buffer()
 }
 
-fn summary(sheet: &mut Worksheet, view: &View) -> Result<(), XlsxError> {
+fn summary(book: &mut Workbook, view: &View, chart: Option<Chart>) -> Result<(), XlsxError> {
+    const WIDTHS: [u16; 3] = [30, 22, 52];
     let report = view.report;
-    let mut sheet = Sheet::new(sheet, "Summary", &[("Report", 40, true), (&report.file_name, 80, true)])?;
-    sheet.restyle(|format| format.set_align(FormatAlign::Left).set_indent(1).set_text_wrap());
-    let mut facts: Vec<_> = report.warnings.iter().map(|warning| ("Warning".into(), Cell::Text(warning))).collect();
-    facts.extend([
-        ("Rows".into(), Cell::Count(report.rows)),
-        (format!("Total {}", view.subject()), or_empty(report.overall().sum, Cell::Number)),
-        ("Gross".into(), or_empty(report.gross, Cell::Number)),
-        ("Credits".into(), or_empty(report.credits, Cell::Number)),
-        ("Unit".into(), or_empty(report.unit.as_deref(), Cell::Text)),
-        ("First date".into(), or_empty(report.first_date, Cell::Date)),
-        ("Last date".into(), or_empty(report.last_date, Cell::Date)),
-    ]);
-    if let Some((trend, (before, latest))) = report.trend.as_ref().and_then(|trend| Some((trend, trend.latest_pair()?)))
-    {
-        let periods = [(format!("Latest full {}", trend.unit.name()), latest), ("The one before".into(), before)];
-        facts.extend(periods.map(|(which, period)| {
-            (format!("{which}: {}", trend.unit.label(period)), Cell::Number(period.figures.size()))
-        }));
-    }
-    for (name, value) in facts.into_iter().filter(|(_, value)| !matches!(value, Cell::Empty)) {
-        sheet.add([Cell::Text(&name), value])?;
-    }
+    let mut sheet = Sheet::new(book.add_worksheet(), report, "Summary")?;
+    sheet.sheet.set_portrait().set_screen_gridlines(false);
+    (0..).zip(WIDTHS).try_for_each(|(column, width)| sheet.sheet.set_column_width(column, width).map(drop))?;
+
+    let plain = Format::new()
+        .set_text_wrap()
+        .set_align(FormatAlign::Top)
+        .set_align(FormatAlign::Left)
+        .set_indent(1)
+        .set_num_format("@");
+    let (muted, warning) = (plain.clone().set_font_color(0x566173), plain.clone().set_background_color(0xFFF8E6));
+    // A merged cell does not grow with its text, so its height is set.
+    let paragraph = |sheet: &mut Sheet, words: &str, format: &Format, size: f64| {
+        let lines =
+            (words.chars().count() as f64 * size / 11.0 / f64::from(WIDTHS.iter().sum::<u16>() - 4)).ceil().max(1.0);
+        sheet.sheet.merge_range(sheet.row, 0, sheet.row, 2, words, &format.clone().set_font_size(size))?;
+        sheet.sheet.set_row_height(sheet.row, (lines * size * 1.36 + 3.0).min(400.0))?;
+        sheet.row += 1;
+        Ok::<_, XlsxError>(())
+    };
+    paragraph(&mut sheet, report.heading(), &plain.clone().set_bold(), 16.0)?;
+    view.scope().iter().try_for_each(|scope| paragraph(&mut sheet, scope, &muted, 11.0))?;
+    report.warnings.iter().try_for_each(|text| paragraph(&mut sheet, &format!("Warning: {text}"), &warning, 11.0))?;
+    report.sentences.iter().try_for_each(|sentence| paragraph(&mut sheet, sentence, &plain, 12.0))?;
     sheet.row += 1;
-    view.reading().iter().try_for_each(|(name, value)| sheet.add([Cell::Text(name), Cell::Text(value)]))
+    for card in &view.cards {
+        sheet.add([
+            text(&card.label),
+            card.cell.clone(),
+            or_empty((!card.note.is_empty()).then_some(&card.note), text),
+        ])?;
+    }
+    let opening = report.balance.iter().map(|balance| ("Opening balance".to_string(), Cell::Amount(balance.opening)));
+    let totals = report.column_totals().into_iter().map(|(name, sum)| (format!("Total of {name}"), Cell::Number(sum)));
+    opening.chain(totals).try_for_each(|(name, cell)| sheet.add([text(name), cell]))?;
+    report.taken_as.iter().try_for_each(|sentence| paragraph(&mut sheet, sentence, &muted, 10.0))?;
+    sheet.row += 1;
+    if let Some(chart) = chart {
+        sheet.sheet.insert_chart(sheet.row, 0, &chart)?;
+        sheet.row += 19;
+    }
+    sheet.restyle(|format| format.set_font_color(0x566173));
+    view.reading().iter().try_for_each(|(name, value)| sheet.add([text(*name), text(value)]))
 }
 
-/// The headings for a set of rows and, below, their cells.
-fn figure_headings<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, u16, bool)> {
-    let sums = view.report.measure.iter().flat_map(|measure| [(measure.as_str(), 20, false), ("Average", 16, false)]);
-    [("Rows", 11, false)].into_iter().chain(sums)
+fn breakdown_chart(grouping: &Grouping, sheet: &str) -> Chart {
+    let groups = grouping.breakdown.distinct + u64::from(grouping.breakdown.blank.is_some());
+    let top = if groups > CHARTED.into() { format!(", top {CHARTED}") } else { String::new() };
+    let values = grouping.fields().iter().position(|&field| field == grouping.main()).unwrap_or(0) as u16 + 1;
+    chart(ChartType::Bar, &(grouping.title() + &top), sheet, groups.min(CHARTED.into()) as u32, 0, values)
 }
 
-fn figure_cells<'a>(first: Cell<'a>, figures: &Figures, last: Cell<'a>) -> impl Iterator<Item = Cell<'a>> + use<'a> {
-    let sums = figures.sum.map(|sum| [Cell::Number(sum), or_empty(figures.average(), Cell::Number)]);
-    [first, Cell::Count(figures.count)].into_iter().chain(sums.into_iter().flatten()).chain([last])
+fn breakdown(book: &mut Workbook, grouping: &Grouping, at: usize) -> Result<(), XlsxError> {
+    let (report, fields) = (grouping.report, grouping.fields());
+    let name = if at == 0 { "Breakdown".into() } else { format!("Breakdown {}", at + 1) };
+    let names: Vec<String> = fields.iter().map(|&field| grouping.heading(field)).collect();
+    let first = (grouping.breakdown.column.as_str(), 32, true);
+    let headings: Vec<Heading> =
+        [first].into_iter().chain(names.iter().map(|name| (name.as_str(), 15, false))).collect();
+    // Many groups go through a temporary file instead of memory.
+    let sheet = if grouping.breakdown.distinct > 2_000 {
+        book.add_worksheet_with_constant_memory()?
+    } else {
+        book.add_worksheet()
+    };
+    let mut sheet = Sheet::headed(sheet, report, &name, &headings)?;
+    let cells = |slice: &Slice| {
+        [text(slice.key.clone())]
+            .into_iter()
+            .chain(fields.iter().map(|&field| grouping.cell(field, slice)))
+            .collect::<Vec<_>>()
+    };
+    let listed = grouping.ranked();
+    if at == 0 && grouping.breakdown.distinct > listed.len() as u64 {
+        grouping.every_group(true).try_for_each(|slice| sheet.add(cells(&slice)))?;
+    } else {
+        listed.iter().copied().chain(&grouping.other(&listed)).try_for_each(|slice| sheet.add(cells(slice)))?;
+    }
+    grouping.blank().iter().try_for_each(|blank| sheet.add(cells(blank)))?;
+    grouping.total().iter().try_for_each(|total| sheet.add_total(cells(total)))?;
+    // Under a short table the chart prints with it, and beside a long one it is seen.
+    let (row, column) = if sheet.row <= 2 * CHARTED { (sheet.row + 1, 0) } else { (1, headings.len() as u16 + 1) };
+    sheet.sheet.insert_chart(row, column, &breakdown_chart(grouping, &name)).map(drop)
 }
 
-fn size_column(report: &Report) -> u16 {
-    1 + u16::from(report.measure.is_some())
+/// Each breakdown's groups by month, one table below the other.
+fn by_period(book: &mut Workbook, report: &Report, groupings: &[Grouping]) -> Result<(), XlsxError> {
+    let mut groupings = groupings.iter().filter(|grouping| !grouping.breakdown.periods.is_empty()).peekable();
+    let Some(&[first, second, ..]) = groupings.peek().map(|grouping| &grouping.breakdown.periods[..]) else {
+        return Ok(());
+    };
+    let units = [PeriodUnit::Month, PeriodUnit::Quarter];
+    let unit = units.into_iter().find(|unit| unit.around(first).next().start == second).unwrap_or(PeriodUnit::Year);
+    let mut sheet = Sheet::new(book.add_worksheet(), report, &format!("By {}", unit.name()))?;
+    sheet.sheet.set_freeze_panes(0, 1)?;
+    for grouping in groupings {
+        let labels: Vec<String> =
+            grouping.breakdown.periods.iter().map(|&start| Span { unit, start }.label()).collect();
+        let all = grouping.heading(grouping.main());
+        let periods = labels.iter().chain([&all]).map(|label| (label.as_str(), 14, false));
+        sheet.headings(
+            &[(grouping.breakdown.column.as_str(), 30, true)].into_iter().chain(periods).collect::<Vec<_>>(),
+        )?;
+        let cells = |slice: &Slice| {
+            let periods = slice.by_period.iter().map(|&figure| or_empty(figure, Cell::Amount));
+            [text(slice.key.clone())]
+                .into_iter()
+                .chain(periods)
+                .chain([grouping.cell(grouping.main(), slice)])
+                .collect::<Vec<_>>()
+        };
+        let (blank, mut slices) = (grouping.blank(), grouping.ranked());
+        slices.retain(|slice| !slice.by_period.is_empty());
+        let is_whole = slices.len() as u64 == grouping.breakdown.distinct;
+        slices.extend(&blank);
+        slices.iter().try_for_each(|slice| sheet.add(cells(slice)))?;
+        if !is_whole {
+            sheet.add([text("Smaller groups are left out.")])?;
+        } else if let Some(total) = grouping.total().filter(|_| report.summary == Summary::Sum) {
+            let sum = |at: usize| {
+                slices.iter().filter_map(|slice| slice.by_period[at]).try_fold(Decimal::default(), Decimal::checked_add)
+            };
+            sheet.add_total(cells(&Slice { by_period: (0..labels.len()).map(sum).collect(), ..total }))?;
+        }
+        sheet.row += 1;
+    }
+    Ok(())
 }
 
-fn breakdown(sheet: &mut Worksheet, view: &View, group_by: &str) -> Result<(), XlsxError> {
-    let (report, shares) = (view.report, Shares::new(view.report));
-    let headings: Vec<_> =
-        [(group_by, 40, true)].into_iter().chain(figure_headings(view)).chain([("Share", 10, false)]).collect();
-    let mut sheet = Sheet::new(sheet, "Breakdown", &headings)?;
-    let cells =
-        |key, figures: &Figures| figure_cells(Cell::Text(key), figures, or_empty(shares.of(figures), Cell::Share));
-    report.groups.iter().try_for_each(|group| sheet.add(cells(&group.key, &group.figures)))?;
-    report.blank_group.iter().try_for_each(|blank| sheet.add(cells("(blank)", blank)))?;
-    let rows = sheet.row - 1;
-    sheet.restyle(|format| format.set_bold().set_border_top(FormatBorder::Thin));
-    sheet.add(cells("Total", &report.overall()))?;
-    let top = if rows > CHARTED { format!(", top {CHARTED}") } else { String::new() };
-    sheet.chart(
-        ChartType::Bar,
-        &format!("{} by {group_by}{top}", view.subject()),
-        rows.min(CHARTED),
-        size_column(report),
-    )
+/// The columns of the trend's sheet are the start, the rows, the figure, a note and the period's name.
+fn trend_chart(view: &View) -> Option<Chart> {
+    let (trend, subject) = (view.report.trend.as_ref()?, view.trend_subject());
+    let values = if subject == "Rows" { 1 } else { 2 };
+    Some(chart(
+        ChartType::Column,
+        &format!("{subject} by {}", trend.unit.name()),
+        "Trend",
+        trend.periods.len() as u32,
+        values + 1,
+        values,
+    ))
 }
 
 fn trend(book: &mut Workbook, view: &View) -> Result<(), XlsxError> {
-    let Some(trend) = &view.report.trend else { return Ok(()) };
-    let start = format!("Start of {}", trend.unit.name());
-    let headings: Vec<_> =
-        [(start.as_str(), 16, false)].into_iter().chain(figure_headings(view)).chain([("Note", 10, true)]).collect();
-    let mut sheet = Sheet::new(book.add_worksheet(), "Trend", &headings)?;
-    for period in &trend.periods {
-        sheet.add(figure_cells(Cell::Date(period.start), &period.figures, or_empty(period.remark(), Cell::Text)))?;
+    let (report, Some(trend)) = (view.report, &view.report.trend) else { return Ok(()) };
+    let (start, subject) = (format!("Start of {}", trend.unit.name()), view.trend_subject());
+    let mut headings = vec![(start.as_str(), 16, false), ("Rows", 11, false), ("Period", 22, true), ("Note", 10, true)];
+    let is_measured = subject != "Rows";
+    if is_measured {
+        headings.insert(2, (&subject, 18, false));
     }
-    let title = format!("{} by {}", view.subject(), trend.unit.name());
-    sheet.chart(ChartType::Column, &title, trend.periods.len() as u32, size_column(view.report))
+    let mut sheet = Sheet::headed(book.add_worksheet(), report, "Trend", &headings)?;
+    for period in &trend.periods {
+        let span = Span { unit: trend.unit, start: period.start };
+        let figure = is_measured.then(|| or_empty(period.figures.size(report.summary), Cell::Amount));
+        let first = [or_empty(span.has_year().then_some(span.start), Cell::Date), Cell::Count(period.figures.count)];
+        let label = span.label().replace("Week of ", "") + if period.partial { " (part)" } else { "" };
+        sheet.add(first.into_iter().chain(figure).chain([text(label), or_empty(period.remark(), text)]))?;
+    }
+    trend_chart(view).iter().try_for_each(|chart| sheet.sheet.insert_chart(1, 6, chart).map(drop))
 }
 
-fn largest(book: &mut Workbook, view: &View) -> Result<(), XlsxError> {
-    let (Some(largest), date) = (&view.report.largest, &view.report.date) else { return Ok(()) };
-    let mut headings = vec![("Line", 10, false), (view.subject(), 20, false)];
+fn largest(book: &mut Workbook, report: &Report) -> Result<(), XlsxError> {
+    let (Some(largest), date) = (&report.largest, &report.date) else { return Ok(()) };
+    let mut headings = vec![
+        ("Line", if report.parts.is_empty() { 10 } else { 28 }, false),
+        (report.measure.as_deref().unwrap_or_default(), 20, false),
+    ];
     headings.extend(date.iter().map(|name| (name.as_str(), 14, false)));
-    headings.extend(largest.columns.iter().map(|name| (name.as_str(), 34, true)));
-    let mut sheet = Sheet::new(book.add_worksheet(), "Largest rows", &headings)?;
+    headings.extend(largest.columns.iter().map(|name| (name.as_str(), 30, true)));
+    let mut sheet = Sheet::headed(book.add_worksheet(), report, "Largest rows", &headings)?;
     largest.rows.iter().try_for_each(|row| {
+        let line = if row.part.is_some() { text(row.place()) } else { Cell::Count(row.line) };
         let date = date.as_ref().map(|_| or_empty(row.date, Cell::Date));
-        let texts = row.cells.iter().map(|cell| Cell::Text(cell));
-        sheet.add([Cell::Count(row.line), Cell::Number(row.value)].into_iter().chain(date).chain(texts))
+        sheet.add([line, Cell::Amount(row.value)].into_iter().chain(date).chain(row.cells.iter().map(text)))
     })
 }
 
@@ -237,22 +218,25 @@ fn checks(book: &mut Workbook, report: &Report) -> Result<(), XlsxError> {
         return Ok(());
     }
     let headings = [("What", 70, true), ("Times", 10, false), ("Where", 70, true)];
-    let mut sheet = Sheet::new(book.add_worksheet(), "Things to check", &headings)?;
+    let mut sheet = Sheet::headed(book.add_worksheet(), report, "Things to check", &headings)?;
     sheet.restyle(Format::set_text_wrap);
     report.checks.iter().try_for_each(|check| {
         let places: Vec<_> =
-            check.examples.iter().map(|example| format!("Line {}  {}", example.line, example.text)).collect();
+            check.examples.iter().map(|example| format!("Line {}  {}", example.place(), example.text)).collect();
         let times = or_empty((check.count > 0).then_some(check.count), Cell::Count);
-        sheet.add([Cell::Text(&check.text), times, Cell::Text(&places.join("\n"))])
+        sheet.add([text(&check.text), times, text(places.join("\n"))])
     })
 }
 
-fn columns(sheet: &mut Worksheet, report: &Report) -> Result<(), XlsxError> {
-    let figures = ["Blanks", "Distinct", "Least", "Greatest", "Mean"].map(|name| (name, 16, false));
-    let headings =
-        [&[("Column", 32, true), ("Type", 10, true)], &figures[..], &[("Note", 12, true), ("Commonest", 80, true)]]
-            .concat();
-    let mut sheet = Sheet::new(sheet, "Columns", &headings)?;
+fn columns(book: &mut Workbook, report: &Report) -> Result<(), XlsxError> {
+    let figures = ["Blanks", "Distinct", "Least", "Greatest", "Mean", "Median", "Sum"].map(|name| (name, 15, false));
+    let headings = [
+        &[("Column", 28, true), ("Type", 10, true)],
+        &figures[..],
+        &[("Estimated", 18, true), ("Commonest", 60, true)],
+    ]
+    .concat();
+    let mut sheet = Sheet::headed(book.add_worksheet(), report, "Columns", &headings)?;
     report.columns.iter().try_for_each(|column| {
         let end = |end: &Option<String>| match column.kind {
             ColumnType::Date => or_empty(end.as_ref().and_then(|end| end.parse().ok()), Cell::Date),
@@ -260,16 +244,19 @@ fn columns(sheet: &mut Worksheet, report: &Report) -> Result<(), XlsxError> {
         };
         let common: Vec<_> =
             column.commonest.iter().map(|common| format!("{} ({})", common.value, common.count)).collect();
+        let estimated = [column.estimated.then_some("distinct"), column.median_estimated.then_some("median")];
         sheet.add([
-            Cell::Text(&column.name),
-            Cell::Text(column.kind.name()),
+            text(&column.name),
+            text(column.kind.name()),
             Cell::Count(column.blanks),
             Cell::Count(column.distinct),
             end(&column.min),
             end(&column.max),
             or_empty(column.mean, Cell::Number),
-            or_empty(column.estimated.then_some("estimated"), Cell::Text),
-            Cell::Text(&common.join("; ")),
+            or_empty(column.median, Cell::Number),
+            or_empty(column.sum, Cell::Number),
+            text(estimated.into_iter().flatten().collect::<Vec<_>>().join(", ")),
+            text(common.join("; ")),
         ])
     })
 }

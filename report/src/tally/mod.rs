@@ -1,200 +1,351 @@
-//! One pass over the rows.
+//! One pass over the rows, under one shape.
 //!
-//! Each thread takes the next batch and carries it through the stages: the screen, every column, the summary.
-//! A stage sees batches in the order of the file, so the result is that of a single thread however the rows are
-//! cut, nothing has to be merged, and memory does not grow with the cores.
+//! Each thread takes the next batch and carries it through the stages: the screen, every column, the witness, the
+//! overall figures and each key's groups. A stage sees batches in the order of the file, so the result is that of a
+//! single thread however the rows are cut, nothing has to be merged, and memory does not grow with the cores.
 
+mod amounts;
 mod column;
 mod counter;
+mod groups;
+mod median;
+mod overall;
 mod screen;
-mod summary;
-mod totals;
+mod threads;
 mod turn;
+mod witness;
 
-use std::ops::DerefMut;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Mutex, PoisonError};
-
+use amounts::Counted;
+pub use amounts::Sum;
 pub use column::ColumnTally;
+use column::{Needs, Parsed};
+pub use groups::{Focus, Groups};
+use jiff::civil::Date;
+pub use median::median;
+pub use overall::{Overall, Point};
 pub use screen::Screen;
-pub use summary::{Sum, Summary};
-pub use totals::Totals;
+use screen::{Rules, Screened};
 use turn::Turn;
+pub use witness::Repeats;
+use witness::Witness;
 
-use crate::plan::{Plan, Planner, Wish};
-use crate::read::{Batch, Row, Rows};
+use crate::read::{Batch, Row};
+use crate::shape::calendar::Calendar;
+use crate::shape::{Dating, Evidence, Formula, Key, Shape, Study, year_of_table};
 use crate::value::{Day, Decimal};
-use crate::{Error, Example};
+use crate::{Error, limits};
 
-/// Reading is one stage, so more threads than this would only wait for it.
-const MOST_THREADS: usize = 4;
+/// Sums of a group in a month that the keys with many groups have room for together. Each takes 32 bytes.
+const MONTHLY_SUMS: usize = 760_000;
 
 /// Everything that a pass saw.
 pub struct Tally {
+    pub evidence: Evidence,
     pub screen: Screen,
-    pub totals: Totals,
+    /// These and all below are of the rows that the filter keeps.
     pub columns: Vec<ColumnTally>,
-    pub summary: Summary,
+    pub overall: Overall,
+    pub keys: Vec<(Key, Groups)>,
+    pub repeats: Repeats,
+    pub filtered_out: Sum,
+    /// There were too many ids to be sure that each counted once.
+    pub forgot_ids: bool,
 }
 
-/// How often something occurred, and the first few places.
-#[derive(Clone, Default)]
-pub struct Found {
-    pub count: u64,
-    pub examples: Vec<Example>,
-}
+impl Tally {
+    /// Every date in order, with its rows.
+    pub fn days(&self) -> Vec<(Date, u64)> {
+        self.overall.days().map(|(day, tally)| (day.date(), tally.sum.count.into())).collect()
+    }
 
-impl Found {
-    #[inline]
-    pub fn note(&mut self, line: u64, text: impl FnOnce() -> String) {
-        self.count += 1;
-        if self.examples.len() < 5 {
-            self.examples.push(Example { line, text: text() });
-        }
+    /// What another pass must keep, if this one had no room for the groups of a period that is compared.
+    pub fn missed_periods(&self, study: &Study) -> Option<Focus> {
+        let period = study.period().or_else(|| Calendar::of(&self.days())?.latest())?;
+        let missed = |&key: &usize| !period.compared().into_iter().all(|span| self.keys[key].1.has(span));
+        let keys: Vec<usize> = (0..self.keys.len()).filter(missed).collect();
+        (!keys.is_empty() && self.overall.days().next().is_some()).then_some(Focus { period, keys })
     }
 }
 
-/// A thread's reusable space, with an entry for each row.
-#[derive(Default)]
-pub struct Parsed {
-    /// The measure and the date, handed from their columns to the summary.
-    amounts: Vec<Option<Decimal>>,
-    days: Vec<Option<Day>>,
-    /// The values of the current column, for its counter.
-    keys: Vec<Option<u64>>,
+/// The rows of a batch that count, and what the shape makes of each.
+pub struct Facts<'a> {
+    rows: &'a [Row],
+    amounts: &'a [Sum],
+    /// Every amount fits a [`Decimal`].
+    fit: bool,
+    /// Empty where there is no pair, and no date.
+    beside: &'a [Sum],
+    days: &'a [Option<Day>],
+    /// Where each period has a column: its date, its numbers, and whether they are in the total.
+    periods: Vec<(Day, &'a [Option<Decimal>], bool)>,
+    /// Whether each row's columns for periods count. Those of a budget row do not.
+    counts: &'a dyn Fn(usize) -> bool,
+    /// For each key, each row's group.
+    groups: Vec<&'a [u32]>,
+}
+
+impl Facts<'_> {
+    /// Calls `add` with the row, the date and the amount of everything that has a date.
+    #[inline(always)]
+    fn for_each_dated(&self, mut add: impl FnMut(usize, Day, &Sum)) {
+        for (at, (day, amount)) in self.days.iter().zip(self.amounts).enumerate() {
+            if let Some(day) = *day {
+                add(at, day, amount);
+            }
+        }
+        if !self.periods.is_empty() {
+            self.for_each_value(|at, day, value, _| {
+                day.into_iter().for_each(|day| add(at, day, &Sum::of(Some(value))))
+            });
+        }
+    }
+
+    /// Calls `add` with the row, the date and the number of each value, and with whether it is in the total.
+    fn for_each_value(&self, mut add: impl FnMut(usize, Option<Day>, Decimal, bool)) {
+        for (at, amount) in self.amounts.iter().enumerate() {
+            if self.periods.is_empty() && amount.values > 0 {
+                add(at, self.days.get(at).copied().flatten(), amount.sum, true);
+            }
+            for &(day, numbers, in_total) in self.periods.iter().filter(|_| (self.counts)(at)) {
+                numbers[at].into_iter().for_each(|number| add(at, Some(day), number, in_total));
+            }
+        }
+    }
 }
 
 pub struct Pass<'a> {
-    plan: &'a Plan,
-    planner: &'a Planner<'a>,
-    rules: screen::Rules<'a>,
+    study: &'a Study<'a>,
+    shape: &'a Shape,
+    rules: Rules<'a>,
+    measured: Vec<usize>,
+    /// The columns whose numbers the witness needs.
+    witnessed: Vec<usize>,
+    usual_year: u32,
     screen: Turn<Screen>,
-    totals: Turn<Totals>,
+    /// Under a filter, the columns of all rows, from which the shape is decided. So a filter never changes that.
+    unfiltered: Vec<Turn<ColumnTally>>,
     columns: Vec<Turn<ColumnTally>>,
-    summary: Turn<Summary>,
+    witness: Turn<Witness>,
+    /// With the amount that the filter left out.
+    counted: Turn<(Counted, Sum)>,
+    repeats: Turn<Repeats>,
+    overall: Turn<Overall>,
+    keys: Vec<(Key, Turn<Groups>)>,
 }
 
-struct Source<'a> {
-    rows: Box<dyn Rows + 'a>,
-    batches: u64,
-    /// Set once there is nothing more to read, for better or worse.
-    end: Option<Result<(), Error>>,
+/// A thread's reusable space.
+#[derive(Default)]
+struct Scratch {
+    screened: Screened,
+    kept: Vec<Row>,
+    parsed: Parsed,
+    /// The numbers of the data rows and the totals together.
+    with_totals: Parsed,
+    amounts: Vec<Sum>,
+    beside: Vec<Sum>,
+    days: Vec<Option<Day>>,
+    currencies: Vec<u32>,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(plan: &'a Plan, planner: &'a Planner, is_text: bool) -> Self {
-        let column = |(at, &kind)| {
-            Turn::new(ColumnTally::new(at, kind, plan.measure == Some(at) || plan.date == Some(at), plan.kinds.len()))
+    pub fn new(study: &'a Study, shape: &'a Shape, focus: Option<&Focus>) -> Self {
+        let (parts, keys, measured) = (study.source.parts.len(), shape.keys(), shape.measured());
+        let witness = Witness::new(shape, parts);
+        let witnessed = [measured.clone(), witness.columns(shape)].concat();
+        let beside = shape.measure.iter().flat_map(|measure| &measure.beside).flat_map(|beside| beside.1.columns());
+        let valued: Vec<usize> = witnessed.iter().copied().chain(beside).chain(shape.date_column()).collect();
+        // Breakdowns that were asked for share the limits. Of the others, no more than two can be large.
+        let sharing = if study.wishes.names_groups() { shape.breakdowns.len().max(1) } else { 2 };
+        let column = |at: usize, grouped: bool| {
+            let groups = (grouped && keys.contains(&Key::Column(at)))
+                .then_some((limits::GROUPS / sharing, limits::GROUP_NAME_BYTES / sharing));
+            let needs = Needs { values: valued.contains(&at), keys: shape.id == Some(at), groups };
+            Turn::new(ColumnTally::new(shape, at, needs, measured.contains(&at) || shape.date_column() == Some(at)))
         };
+        let groups = |(at, &key): (usize, &Key)| {
+            let room = MONTHLY_SUMS / if shape.crowded.contains(&key) { shape.crowded.len() } else { 10 };
+            let focus = focus.filter(|focus| focus.keys.contains(&at)).map(|focus| focus.period);
+            (key, Turn::new(Groups::new(shape.dating.is_some(), room, study.period(), focus)))
+        };
+        let all = 0..shape.kinds.len();
         Self {
-            plan,
-            planner,
-            rules: screen::Rules::new(planner.layout, plan, is_text),
+            study,
+            shape,
+            rules: Rules::new(study, shape),
+            usual_year: year_of_table(study),
             screen: Turn::new(Screen::default()),
-            totals: Turn::new(Totals::new(plan)),
-            columns: plan.kinds.iter().enumerate().map(column).collect(),
-            summary: Turn::new(Summary::default()),
+            unfiltered: all
+                .clone()
+                .filter(|_| !study.wishes.conditions.is_empty())
+                .map(|at| column(at, false))
+                .collect(),
+            columns: all.map(|at| column(at, true)).collect(),
+            witness: Turn::new(witness),
+            counted: Turn::new(Default::default()),
+            repeats: Turn::new(Repeats::default()),
+            overall: Turn::new(Overall::new(shape, parts)),
+            keys: keys.iter().enumerate().map(groups).collect(),
+            measured,
+            witnessed,
         }
     }
 
-    /// Tallies the first rows alone, to guess from.
-    pub fn sample(self, head: &Batch) -> Tally {
-        self.add(0, head, &mut Vec::new(), &mut Parsed::default());
-        self.finish()
+    /// Tallies the first rows alone, to propose a shape from.
+    pub fn sample(self) -> Tally {
+        // Too many groups for the first rows are too many for the whole file, which says so.
+        let _ = self.add(0, &self.study.source.head, &mut Scratch::default());
+        let mut tally = self.finish();
+        tally.evidence.is_sample = true;
+        tally
     }
 
     /// Tallies every row, in batches of about `size` bytes.
-    pub fn run(self, rows: Box<dyn Rows + '_>, size: usize) -> Result<Tally, Error> {
-        let source = Mutex::new(Source { rows, batches: 0, end: None });
-        let work = |more_to_read: &dyn Fn()| {
-            catch_unwind(AssertUnwindSafe(|| self.work(&source, size, more_to_read))).unwrap_or_else(|panic| {
-                self.screen.abandon();
-                self.totals.abandon();
-                self.columns.iter().for_each(Turn::abandon);
-                self.summary.abandon();
-                resume_unwind(panic)
-            });
-        };
-        std::thread::scope(|scope| {
-            work(&|| {
-                for _ in 1..std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
-                    // Without the extra thread the pass is only slower.
-                    let _ = std::thread::Builder::new().name("report".into()).spawn_scoped(scope, || work(&|| ()));
-                }
-            });
-        });
-        source.into_inner().unwrap_or_else(PoisonError::into_inner).end.unwrap_or(Ok(()))?;
+    pub fn run(self, size: Option<usize>) -> Result<Tally, Error> {
+        // A batch should stay in a core's cache, yet give each column of a wide table a run of rows.
+        let size = size.unwrap_or(self.shape.kinds.len().clamp(32, 128) << 13).max(1);
+        let rows = self.study.source.rows(&self.shape.parts);
+        threads::share(rows, size, |number, batch, scratch| self.add(number, batch, scratch), || self.abandon())?;
         Ok(self.finish())
     }
 
-    /// Takes batches until there are none. `more_to_read` is called if the first is not the only one.
-    fn work(&self, source: &Mutex<Source>, size: usize, more_to_read: &dyn Fn()) {
-        let (mut batch, mut kept, mut parsed) = (Batch::default(), Vec::new(), Parsed::default());
-        while let Some(mut reading) = source.lock().ok().filter(|source| source.end.is_none()) {
-            match reading.rows.fill(&mut batch, size) {
-                Ok(true) if reading.batches == 0 => more_to_read(),
-                Ok(true) => {}
-                Ok(false) => reading.end = Some(Ok(())),
-                Err(error) => return reading.end = Some(Err(error)),
-            }
-            let number = reading.batches;
-            reading.batches += 1;
-            drop(reading);
-            if !self.add(number, &batch, &mut kept, &mut parsed)
-                && let Wish::Column(group) = self.planner.group
-                && let Ok(mut source) = source.lock()
-            {
-                source.end = Some(Err(Error::TooManyGroups(self.planner.layout.names[group].clone())));
-            }
+    /// Carries a batch through every stage. It does so even on an error, since later batches wait for their turn.
+    fn add(&self, number: u64, batch: &Batch, scratch: &mut Scratch) -> Result<(), Error> {
+        let Scratch { screened, kept, parsed, with_totals, amounts, beside, days, currencies } = scratch;
+        let (shape, formula, conditions) = (self.shape, self.shape.formula(), &self.study.wishes.conditions);
+        self.screen.take(number).sort(&self.rules, batch, screened);
+        let mut rows = &screened.data[..];
+        let first_columns = if conditions.is_empty() { &self.columns } else { &self.unfiltered };
+        first_columns.iter().for_each(|column| parsed.add(&mut column.take(number), batch, rows));
+
+        if screened.has_totals() {
+            with_totals.read_numbers(shape, &self.witnessed, batch, screened.with_totals());
         }
+        let witnessed = if screened.has_totals() { &*with_totals } else { &*parsed };
+        let mut fit = amounts::work_out(formula, batch, screened.with_totals(), witnessed, amounts);
+        let mut witness = self.witness.take(number);
+        witness.add(shape, &self.rules.detector, batch, screened, witnessed, amounts);
+        if self.study.source.parts.len() > 1 {
+            witness.add_days(rows, amounts::days(shape, self.usual_year, batch, rows, parsed, days));
+        }
+        drop(witness);
+
+        if screened.has_totals() {
+            fit = amounts::work_out(formula, batch, rows, parsed, amounts);
+        }
+        let scenario = shape.measure.as_ref().and_then(|measure| measure.scenario.as_ref());
+        if let Some((column, [actual, _])) = scenario {
+            amounts::keep_only(amounts, batch, rows, *column, actual);
+        }
+        let mut counted = self.counted.take(number);
+        if !conditions.is_empty() {
+            kept.clear();
+            let mut each = rows.iter();
+            amounts.retain(|amount| {
+                let row = each.next().filter(|&&row| {
+                    conditions.iter().all(|condition| amounts::meets(condition, &self.measured, batch, row))
+                });
+                kept.extend(row);
+                fit &= row.is_some() || counted.1.add(amount);
+                row.is_some()
+            });
+            rows = kept;
+        }
+        if let Some(&Formula::OncePer { id, .. }) = formula {
+            counted.0.once(amounts, batch, rows, id);
+        }
+        drop(counted);
+        if !conditions.is_empty() {
+            self.columns.iter().for_each(|column| parsed.add(&mut column.take(number), batch, rows));
+        }
+
+        if let Some((_, formula)) = shape.measure.as_ref().and_then(|measure| measure.beside.as_ref()) {
+            fit &= amounts::work_out(Some(formula), batch, rows, parsed, beside);
+            scenario
+                .into_iter()
+                .for_each(|(column, [_, budget])| amounts::keep_only(beside, batch, rows, *column, budget));
+        }
+        if self.keys.iter().any(|(key, _)| *key == Key::Currency) {
+            currencies.clear();
+            currencies.extend(rows.iter().map(|&row| u32::from(amounts::currency(&self.measured, batch, row))));
+        }
+        let ids = |(key, _): &(Key, _)| {
+            if let Key::Column(at) = *key { &parsed.columns[at].ids[..] } else { &currencies[..] }
+        };
+        let counts = |at: usize| scenario.is_none() || amounts[at].values > 0;
+        let facts = Facts {
+            rows,
+            amounts,
+            fit,
+            beside,
+            days: amounts::days(shape, self.usual_year, batch, rows, parsed, days),
+            periods: self.periods(parsed),
+            counts: &counts,
+            groups: self.keys.iter().map(ids).collect(),
+        };
+        self.add_facts(number, batch, &facts, shape.id.map_or(&[], |id| &parsed.columns[id].keys))
     }
 
-    /// Carries a batch through every stage. Returns whether the groups are still within their limits.
-    fn add(&self, number: u64, batch: &Batch, kept: &mut Vec<Row>, parsed: &mut Parsed) -> bool {
-        let labels = totals::labelled_rows(batch);
-        let suspects = self.screen.take(number).sort(&self.rules, batch, &labels, kept);
-        let mut totals = self.totals.take(number);
-        let columns = self.columns.iter().map(|column| column.take(number));
-        if suspects.is_empty() {
-            totals.passed(kept.len());
-            drop(totals);
-            self.add_cells(batch, kept, columns, parsed);
-            return self.summary.take(number).add(self.plan, batch, kept, parsed);
-        }
-        // A possible total is judged by the sums of all rows above it, so this batch holds every stage at once.
-        let mut columns: Vec<_> = columns.collect();
-        let mut summary = self.summary.take(number);
-        let mut from = 0;
-        for suspect in suspects.iter().map(Some).chain([None]) {
-            let rows = &kept[from..suspect.map_or(kept.len(), |suspect| suspect.at)];
-            self.add_cells(batch, rows, columns.iter_mut().map(|column| &mut **column), parsed);
-            summary.add(self.plan, batch, rows, parsed);
-            totals.passed(rows.len());
-            if let Some(suspect) = suspect {
-                from = suspect.at + usize::from(totals.judge(batch, kept[suspect.at], suspect.claim, &columns));
-            }
-        }
-        !summary.too_many_groups
+    fn periods<'p>(&self, parsed: &'p Parsed) -> Vec<(Day, &'p [Option<Decimal>], bool)> {
+        let (Some(Formula::Periods { columns, added }), Some(Dating::Headers)) =
+            (self.shape.formula(), &self.shape.dating)
+        else {
+            return Vec::new();
+        };
+        let period = |(at, &(column, day)): (usize, &(usize, Day))| {
+            (day, parsed.numbers(column), *added || at + 1 == columns.len())
+        };
+        columns.iter().enumerate().map(period).collect()
     }
 
-    fn add_cells(
-        &self,
-        batch: &Batch,
-        rows: &[Row],
-        columns: impl Iterator<Item = impl DerefMut<Target = ColumnTally>>,
-        parsed: &mut Parsed,
-    ) {
-        parsed.amounts.clear();
-        parsed.days.clear();
-        columns.for_each(|mut column| column.add(batch, rows, parsed));
+    fn add_facts(&self, number: u64, batch: &Batch, facts: &Facts, ids: &[Option<u64>]) -> Result<(), Error> {
+        self.repeats.take(number).add(batch, facts.rows, ids, facts.amounts);
+        self.overall.take(number).add(self.shape, batch, facts);
+        let mut result = Ok(());
+        for ((key, groups), ids) in self.keys.iter().zip(&facts.groups) {
+            groups.take(number).add(ids, facts);
+            // The next shape drops a breakdown that nobody asked for.
+            if ids.len() < facts.rows.len() && self.study.wishes.names_groups() && self.shape.breakdowns.contains(key) {
+                result = Err(Error::TooManyGroups(self.study.key_name(*key).into()));
+            }
+        }
+        result
+    }
+
+    /// Lets every thread through every stage, so that none waits for one that has panicked.
+    fn abandon(&self) {
+        self.screen.abandon();
+        self.unfiltered.iter().chain(&self.columns).for_each(Turn::abandon);
+        self.witness.abandon();
+        self.counted.abandon();
+        self.repeats.abandon();
+        self.overall.abandon();
+        self.keys.iter().for_each(|(_, groups)| groups.abandon());
     }
 
     fn finish(self) -> Tally {
+        let inner = |columns: Vec<Turn<ColumnTally>>| columns.into_iter().map(Turn::into_inner).collect::<Vec<_>>();
+        let (unfiltered, columns) = (inner(self.unfiltered), inner(self.columns));
+        let (screen, overall, (counted, filtered_out)) =
+            (self.screen.into_inner(), self.overall.into_inner(), self.counted.into_inner());
+        let evidence = Evidence {
+            rows: overall.by_sign.iter().chain([&filtered_out]).map(|sum| u64::from(sum.count)).sum(),
+            columns: if unfiltered.is_empty() { &columns } else { &unfiltered }
+                .iter()
+                .map(ColumnTally::profile)
+                .collect(),
+            second_table: screen.second_tables.examples.first().map(|(line, _)| *line),
+            ..self.witness.into_inner().finish(self.shape)
+        };
+        let keys = self.keys.into_iter().map(|(key, groups)| (key, groups.into_inner())).collect();
         Tally {
-            screen: self.screen.into_inner(),
-            totals: self.totals.into_inner(),
-            columns: self.columns.into_iter().map(Turn::into_inner).collect(),
-            summary: self.summary.into_inner(),
+            evidence,
+            screen,
+            columns,
+            overall,
+            keys,
+            repeats: self.repeats.into_inner(),
+            filtered_out,
+            forgot_ids: counted.forgot,
         }
     }
 }

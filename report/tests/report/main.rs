@@ -1,10 +1,12 @@
 //! The report through its public API.
 
 mod cases;
+mod exports;
 mod limits;
 mod outputs;
 mod properties;
 mod reading;
+mod shapes;
 mod totals;
 mod values;
 
@@ -17,7 +19,12 @@ fn try_with(bytes: impl AsRef<[u8]>, options: &Options) -> Result<Report, Error>
 fn in_batches(bytes: impl AsRef<[u8]>, options: &Options, size: Option<usize>) -> Result<Report, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    reportq_report::make_in_batches(file.path(), "table.csv", options, &|_| true, size)
+    reportq_report::make_in_batches(
+        &[reportq_report::Input { path: file.path(), name: "table.csv" }],
+        options,
+        &|_| true,
+        size,
+    )
 }
 
 fn report(bytes: impl AsRef<[u8]>) -> Report {

@@ -79,7 +79,13 @@ fn every_spelling_gives_the_same_report() {
     // All but the line numbers and the account of how it was read.
     let figures = |mut report: Report| {
         report.largest.iter_mut().flat_map(|largest| &mut largest.rows).for_each(|row| row.line = 0);
-        Report { checks: Vec::new(), reading: Default::default(), ..report }
+        Report {
+            checks: Vec::new(),
+            taken_as: Vec::new(),
+            alternatives: Vec::new(),
+            reading: Default::default(),
+            ..report
+        }
     };
     for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);

@@ -20,7 +20,7 @@ fn a_name_with_total_in_it_is_data() {
     expect("Date,Payee,Amount\n2024-01-01,Shell,60\n2024-01-02,Total Care,60\n", 2, "120", &[]);
     expect("Team,Amount\nDesign,60\nTotal Care,60\nSupport,5\n", 3, "125", &[]);
     expect("Team,Amount\nDesign,10\nSales,20\nSupport,30\n", 3, "60", &[]);
-    expect("Team,Amount\nDesign,10\nSales,20\nTotal costs,99\n", 3, "129", &["may be a total"]);
+    expect("Team,Amount\nDesign,10\nSales,20\nTotal costs,99\n", 3, "129", &["labelled as a total"]);
 }
 
 #[test]
@@ -28,17 +28,17 @@ fn totals_come_in_other_places_and_languages() {
     expect("Item,Amount\nTotal,6\nA,1\nB,2\nC,3\n", 3, "6", &[]);
     expect("Artikel;Betrag\nA;1,50\nB;2,50\nSumme;4,00\n", 2, "4", &[]);
     expect("Order,Item,Amount\n1,A,5\n2,B,7\nTOTAL,,12\n", 2, "12", &[]);
-    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\n,,12\n", 2, "12", &["no label"]);
-    expect("Area,Amount\nNorth,1\nSouth,2\nWest,4\nAll areas,7\n", 3, "7", &["no label"]);
-    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\nYhteensä,,12\n", 2, "12", &["no label"]);
-    expect("Page,Time,Views\n/,00:01:02,5\n/a,00:00:30,7\n,00:00:55,12\n", 2, "12", &["no label"]);
+    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\n,,12\n", 2, "12", &[]);
+    expect("Area,Amount\nNorth,1\nSouth,2\nWest,4\nAll areas,7\n", 3, "7", &[]);
+    expect("Date,Item,Amount\n2024-01-01,A,5\n2024-01-02,B,7\nYhteensä,,12\n", 2, "12", &[]);
+    expect("Page,Time,Views\n/,00:01:02,5\n/a,00:00:30,7\n,00:00:55,12\n", 2, "12", &[]);
     assert_eq!(report("Name,Team\nAda,A\nBo,A\nCy,B\nTotal,3\n").rows, 3);
 }
 
 #[test]
-fn a_subtotal_that_only_repeats_its_groups_name_is_pointed_out() {
+fn a_subtotal_may_only_repeat_its_groups_name() {
     let table = "Region,Item,Amount\nNorth,a,10\nNorth,b,20\nNorth,,30\nSouth,a,5\nSouth,b,6\nSouth,,11\n";
-    assert_eq!(lines(&expect(table, 6, "82", &["may be a subtotal"]), "may be a subtotal"), [4, 7]);
+    assert_eq!(lines(&expect(table, 4, "41", &[]), "Total rows"), [4, 7]);
     expect("Region,Item,Amount\nNorth,a,10\nNorth,b,20\nNorth,,7\nSouth,a,5\n", 4, "42", &[]);
 }
 
@@ -51,5 +51,6 @@ fn a_group_that_sums_up_others_is_pointed_out() {
 fn another_column_can_prove_a_total() {
     let table = "Item,Price,Amount\nA,2,10\nB,4,20\nTotal,3,30\n";
     let report = report_with(table, r#"{"measure": "Price"}"#);
-    assert_eq!((report.rows, report.total.as_deref(), report.warnings.len()), (2, Some("6"), 1));
+    assert_eq!((report.rows, report.total.as_deref(), report.warnings.len()), (2, Some("6"), 2));
+    assert!(report.warnings[0].contains("price") && report.warnings[1].contains("another column adds up"));
 }

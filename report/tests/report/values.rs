@@ -100,10 +100,9 @@ fn the_last_row_overturns_the_guess() {
 
 #[test]
 fn mixed_meanings_are_flagged_at_the_top() {
-    expect(amounts(&["$5", "€6"]), 2, "11", &["mixed currencies"]);
+    expect(amounts(&["5 kg", "6 lb"]), 2, "11", &["mixed units"]);
     expect(amounts(&["5.00 CR", "2.00 DR"]), 2, "3", &["CR or DR"]);
     expect(amounts(&["1.5", "2.5", "3,5"]), 3, "4", &["not numbers with a decimal point"]);
-    expect("Currency,Amount\nUSD,5\nEUR,6\n", 2, "11", &["2 currencies"]);
     expect(dated(&["13/01/2024", "14/01/2024", "01/15/2024"]), 3, "3", &["not dates when read day first"]);
 }
 
@@ -152,7 +151,6 @@ fn the_trend_marks_gaps_and_partial_periods() {
     let trend = report(dated(&["2024-01-15", "2024-02-01", "2024-04-02", "2024-05-09", "2024-06-03"])).trend.unwrap();
     let remarks: Vec<_> = trend.periods.iter().map(|period| period.remark()).collect();
     assert_eq!(remarks, [Some("partial"), None, Some("no rows"), None, None, Some("partial")]);
-    assert_eq!(trend.latest_pair().map(|(before, latest)| (before.start.month(), latest.start.month())), Some((4, 5)));
 
     let monthly = report(dated(&["2024-01", "2024-02"])).trend.unwrap();
     assert_eq!((monthly.unit, monthly.periods.iter().any(|period| period.partial)), (PeriodUnit::Month, false));

@@ -63,5 +63,12 @@ pub async fn get_file(
         (CONTENT_LENGTH, size.to_string()),
         (CONTENT_SECURITY_POLICY, SANDBOX.into()),
     ];
-    Ok((headers, Body::from_stream(content)))
+    let named = job.saved_as(&name).map(|saved| [(CONTENT_DISPOSITION, attachment(saved))]);
+    Ok((headers, named, Body::from_stream(content)))
+}
+
+/// The `Content-Disposition` of a download that is to be saved under `name`.
+pub(crate) fn attachment(name: &str) -> String {
+    let Ok(name) = askama::filters::urlencode_strict(name);
+    format!("attachment; filename*=UTF-8''{}", name.0)
 }

@@ -31,8 +31,7 @@ pub async fn file(
     // A link may choose the name, but not the type.
     let extension = name.rfind('.').map_or(name.as_str(), |dot| &name[dot..]);
     let saved = save_as.name.filter(|saved| saved.ends_with(extension)).unwrap_or_else(|| name.clone());
-    let Ok(saved) = askama::filters::urlencode_strict(saved);
-    let disposition = format!("attachment; filename*=UTF-8''{}", saved.0);
+    let disposition = api::results::attachment(&saved);
     let file = api::results::get_file(State(app), user, Path((id, name))).await?;
     Ok(([(CONTENT_DISPOSITION, disposition)], file).into_response())
 }

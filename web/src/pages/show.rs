@@ -66,7 +66,10 @@ pub fn past(action: &Action) -> &'static str {
 /// The name of the file that the job reads, or else its kind.
 pub fn title(job: &Job) -> String {
     let outside_file = || input_of(&job.params).filter(|path| !is_upload(path))?.rsplit('/').next();
-    match job.params["file_name"].as_str().or_else(outside_file).filter(|name| !name.trim().is_empty()) {
+    let title = job.params["title"].as_str().filter(|title| !title.trim().is_empty());
+    let more = job.params["more_files"].as_array().map_or(0, Vec::len);
+    match title.or(job.params["file_name"].as_str()).or_else(outside_file).filter(|name| !name.trim().is_empty()) {
+        Some(name) if title.is_none() && more > 0 => format!("{} and {more} more", clip(name, 120)),
         Some(name) => clip(name, 120),
         None if job.kind == UNDECODABLE => "Undecodable message".into(),
         None => job.kind.clone(),

@@ -18,8 +18,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   // A browser may report only a broken connection when the server refuses a file that it is still sending.
   const limit = Number(form.dataset.limit);
-  if ((picker.files?.[0]?.size ?? 0) > limit) {
-    return show(false, `The file is over the limit of ${limit.toLocaleString()} bytes (REPORTQ_MAX_UPLOAD).`);
+  if ([...(picker.files ?? [])].reduce((bytes, file) => bytes + file.size, 0) > limit) {
+    return show(false, `The upload is over the limit of ${limit.toLocaleString()} bytes (REPORTQ_MAX_UPLOAD).`);
   }
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) =>
@@ -47,7 +47,6 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   form.classList.remove("dragging");
   if (!sending.hidden) return;
-  if (files.length > 1) return show(false, "Drop one file at a time.");
   picker.files = files;
   form.requestSubmit();
 });

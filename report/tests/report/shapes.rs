@@ -1,0 +1,184 @@
+//! Seeded tables whose headers and labels are made-up words, so that only arithmetic can tell their shape.
+
+use fastrand::Rng;
+use jiff::ToSpan;
+use jiff::civil::date;
+
+use crate::*;
+
+const SEEDS: u64 = 80;
+
+/// A word that no list has: every one ends in `q`.
+fn word(rng: &mut Rng) -> String {
+    let syllable = |rng: &mut Rng| [rng.choice(*b"bdfgklmnprstvz"), rng.choice(*b"aeiou")];
+    let letters: String = (0..3).flat_map(|_| syllable(rng)).flatten().map(char::from).collect();
+    format!("X{letters}q")
+}
+
+fn words(rng: &mut Rng, count: usize) -> Vec<String> {
+    (0..count).map(|_| word(rng)).collect()
+}
+
+fn money(cents: i64) -> String {
+    Decimal::new(cents.into(), 2).to_string()
+}
+
+fn day(days: usize) -> String {
+    (date(2025, 1, 6) + (days as i64).days()).to_string()
+}
+
+/// The rows under a header, with the columns in any order.
+fn table(rng: &mut Rng, rows: &[Vec<String>]) -> String {
+    let mut order: Vec<usize> = (0..rows[0].len()).collect();
+    rng.shuffle(&mut order);
+    let header = words(rng, order.len());
+    let line = |row: &Vec<String>| order.iter().map(|&at| row[at].as_str()).collect::<Vec<_>>().join(",") + "\n";
+    [&header].into_iter().chain(rows).map(line).collect()
+}
+
+#[test]
+fn a_statement_gives_its_money_in_and_out() {
+    for seed in 0..SEEDS {
+        let rng = &mut Rng::with_seed(seed);
+        let (payees, marks, layout) = (words(rng, 5), words(rng, 2), seed % 4);
+        let unused = ["", "0", "0.00"][rng.usize(..3)];
+        let opening = rng.i64(-50_000..900_000);
+        let (mut balance, mut sides, mut rows) = (opening, [0, 0], Vec::new());
+        for at in 0..rng.usize(8..90) {
+            // Each side stands on a row that has a balance before it.
+            let is_out = at == 2 || (at != 1 && rng.u8(..4) > 0);
+            let cents = rng.i64(100..200_000);
+            let signed = if is_out { -cents } else { cents };
+            (balance, sides[usize::from(is_out)]) = (balance + signed, sides[usize::from(is_out)] + signed);
+            let mut amounts = match layout {
+                0 => vec![money(signed)],
+                1 => vec![money(cents), marks[usize::from(is_out)].clone()],
+                2 => vec![money(cents), unused.into()],
+                _ => vec![money(signed), unused.into()],
+            };
+            amounts.rotate_left(usize::from(is_out && layout > 1));
+            rows.push([vec![day(at), payees[rng.usize(..5)].clone(), money(balance)], amounts].concat());
+        }
+        if rng.bool() {
+            rows.reverse();
+        }
+        let report = expect(table(rng, &rows), rows.len() as u64, &money(balance - opening), &[]);
+        let cents = |cents| Some(decimal(&money(cents)));
+        assert_eq!([report.gross, report.credits], sides.map(cents), "seed {seed}");
+        let ends = report.balance.map(|balance| (balance.opening, balance.closing));
+        assert_eq!((report.statement, ends.unzip()), (true, (cents(opening), cents(balance))), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_order_list_gives_the_sum_of_its_lines() {
+    for seed in 0..SEEDS {
+        let rng = &mut Rng::with_seed(seed);
+        let (products, layout) = (words(rng, 6), seed % 4);
+        let (mut total, mut rows) = (0, Vec::new());
+        for order in 0..rng.usize(5..40) {
+            let count = if order < 2 { 2 } else { rng.usize(1..5) };
+            let lines: Vec<_> = (0..count).map(|_| (rng.i64(1..12), rng.i64(150..9_000))).collect();
+            let sum: i64 = lines.iter().map(|(quantity, price)| quantity * price).sum();
+            total += sum;
+            for (quantity, price) in lines {
+                let (factors, line) = (vec![quantity.to_string(), money(price)], vec![money(quantity * price)]);
+                let figures = match layout {
+                    0 => [factors, line].concat(),
+                    1 => [line, vec![money(sum)]].concat(),
+                    2 => [factors, vec![money(sum)]].concat(),
+                    _ => [factors, line, vec![money(sum)]].concat(),
+                };
+                let about = vec![format!("K-{}", 100 + order), day(order), products[rng.usize(..6)].clone()];
+                rows.push([about, figures].concat());
+            }
+        }
+        expect(table(rng, &rows), rows.len() as u64, &money(total), &[]);
+    }
+}
+
+#[test]
+fn a_table_with_subtotals_gives_the_sum_of_its_rows() {
+    for seed in 0..SEEDS * 2 {
+        let rng = &mut Rng::with_seed(seed);
+        let (opens, is_full, has_grand_total) = (rng.bool(), rng.bool(), rng.bool());
+        let total_row =
+            |rng: &mut Rng, cents| vec![word(rng), if is_full { word(rng) } else { String::new() }, money(cents)];
+        let (mut total, mut count, mut rows) = (0, 0, Vec::new());
+        for _ in 0..rng.usize(2..7) {
+            let amounts: Vec<i64> = (0..rng.usize(2..9)).map(|_| rng.i64(1_000..900_000)).collect();
+            let (name, sum) = (word(rng), amounts.iter().sum());
+            let mut section: Vec<_> =
+                amounts.iter().map(|&cents| vec![name.clone(), word(rng), money(cents)]).collect();
+            section.insert(if opens { 0 } else { section.len() }, total_row(rng, sum));
+            rows.extend(section);
+            (total, count) = (total + sum, count + amounts.len());
+        }
+        if has_grand_total {
+            let at = if rng.bool() { 0 } else { rows.len() };
+            rows.insert(at, total_row(rng, total));
+        }
+        expect(table(rng, &rows), count as u64, &money(total), &[]);
+    }
+}
+
+#[test]
+fn an_ordinary_table_loses_no_row_and_gets_no_warning() {
+    for seed in 0..SEEDS * 5 {
+        let rng = &mut Rng::with_seed(seed);
+        let (kinds, prices) = (words(rng, 4), [499, 1_250, 1_999, 7_500]);
+        let (is_dated, has_id, has_gaps) = (rng.bool(), rng.bool(), rng.u8(..4) == 0);
+        let (mut total, mut rows) = (0, Vec::new());
+        for at in 0..rng.usize(6..120) {
+            let cents = match seed % 5 {
+                0 => rng.i64(100..500_000),
+                1 => rng.i64(1..20) * 1_000,
+                2 => rng.i64(-90_000..90_000),
+                3 => prices[rng.usize(..4)] * rng.i64(1..4),
+                _ => rng.i64(100..10_000) * 10i64.pow(rng.u32(..4)),
+            };
+            total += cents;
+            let kind = if has_gaps && rng.u8(..6) == 0 { String::new() } else { kinds[rng.usize(..4)].clone() };
+            let optional = [is_dated.then(|| day(at * 2)), has_id.then(|| format!("R{}", 1_000 + at))];
+            rows.push([kind, word(rng), money(cents)].into_iter().chain(optional.into_iter().flatten()).collect());
+        }
+        expect(table(rng, &rows), rows.len() as u64, &money(total), &[]);
+    }
+}
+
+#[test]
+fn the_order_of_the_columns_does_not_change_the_breakdowns() {
+    for seed in 0..SEEDS / 4 {
+        let rng = &mut Rng::with_seed(seed);
+        let lists: Vec<_> =
+            (0..4).map(|_| rng.usize(2..9)).collect::<Vec<_>>().into_iter().map(|count| words(rng, count)).collect();
+        let mut rows = vec![words(rng, 5)];
+        for _ in 0..60 {
+            let mut row: Vec<_> = lists.iter().map(|list| list[rng.usize(..list.len())].clone()).collect();
+            row.push(money(rng.i64(100..90_000)));
+            rows.push(row);
+        }
+        let breakdowns =
+            |rows: &[Vec<String>]| report(rows.iter().map(|row| row.join(",") + "\n").collect::<String>()).breakdowns;
+        let forwards = breakdowns(&rows);
+        rows.iter_mut().for_each(|row| row.reverse());
+        assert_eq!((forwards.len(), &forwards), (3, &breakdowns(&rows)), "seed {seed}");
+    }
+}
+
+#[test]
+fn totals_far_beyond_the_first_rows_are_found_however_the_file_is_cut() {
+    let rng = &mut Rng::with_seed(1);
+    for label in [",Subtotal", "Xbabeq,Xdodaq"] {
+        let (mut text, mut total) = ("Xkindq,Xnameq,Xsizeq\n".to_string(), 0);
+        for section in 0..400 {
+            let amounts: Vec<i64> = (0..30).map(|_| rng.i64(1_000..900_000)).collect();
+            amounts.iter().for_each(|&cents| text += &format!("Group {section},{},{}\n", word(rng), money(cents)));
+            text += &format!("{label},{}\n", money(amounts.iter().sum()));
+            total += amounts.iter().sum::<i64>();
+        }
+        text += &format!("{label},{}\n", money(total));
+        let whole = expect(&text, 12_000, &money(total), &[]);
+        assert!(in_batches(&text, &Options::default(), Some(777)).unwrap() == whole);
+    }
+}
