@@ -100,15 +100,19 @@ def recovery(system: str) -> Figures:
         return {"running again s": wait_for(partial(started_after, site, job, time.time()), pause=0.2)}
 
 
+def use_azurite(site: Site) -> None:
+    connection = f"DefaultEndpointsProtocol=http;AccountName=devstoreaccount1;AccountKey={AZURITE_KEY}"
+    for service in ("blob", "queue"):
+        port, quiet = free_port(), ["--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "-s"]
+        address = [f"--{service}Host", "127.0.0.1", f"--{service}Port", port]
+        site.start(TOOLS / f"node_modules/.bin/azurite-{service}", *address, *quiet, port=port)
+        connection += f";{service.title()}Endpoint=http://127.0.0.1:{port}/devstoreaccount1"
+    site.env["AzureWebJobsStorage"] = connection
+
+
 def on_azurite(ours: bool, jobs: int = 1000) -> Figures:
     with Site(concurrency=256) as site:
-        connection = f"DefaultEndpointsProtocol=http;AccountName=devstoreaccount1;AccountKey={AZURITE_KEY}"
-        for service in ("blob", "queue"):
-            port, quiet = free_port(), ["--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "-s"]
-            address = [f"--{service}Host", "127.0.0.1", f"--{service}Port", port]
-            site.start(TOOLS / f"node_modules/.bin/azurite-{service}", *address, *quiet, port=port)
-            connection += f";{service.title()}Endpoint=http://127.0.0.1:{port}/devstoreaccount1"
-        site.env["AzureWebJobsStorage"] = connection
+        use_azurite(site)
         sdk = ["node", TOOLS / "azure-sdk.mjs"]
         worker = site.start(BIN / "reportq-worker") if ours else site.start(*sdk, "work")
         time.sleep(2)

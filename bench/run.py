@@ -12,12 +12,16 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+import limits
 import operating
 import queueing
 import reports
 from harness import HERE, TOOLS, Figures
 
 Contenders = dict[str, Callable[[], Figures]]
+
+# Whether each has PostgreSQL, and Azurite.
+STACKS = {"sqlite": (False, False), "postgres": (True, False), "azurite": (True, True)}
 
 
 def beside_polars(shape: str) -> Contenders:
@@ -34,6 +38,10 @@ BENCHMARKS: dict[str, Contenders] = {
     "both-sqlite": {"ReportQ": partial(queueing.submit_while_draining, False)},
     "both-postgres": {"ReportQ": partial(queueing.submit_while_draining, True)},
     "scaling": {"ReportQ": queueing.scaling},
+    **{f"limits-rate-{name}": {"ReportQ": partial(limits.rates, *stack)} for name, stack in STACKS.items()},
+    **{f"limits-turn-{name}": {"ReportQ": partial(limits.behind_a_million, *stack)} for name, stack in STACKS.items()},
+    "limits-groups-sqlite": {"ReportQ": partial(limits.many_groups, False)},
+    "limits-groups-postgres": {"ReportQ": partial(limits.many_groups, True)},
     **{f"report-{shape}": beside_polars(shape) for shape in reports.ROWS},
     "report-2gb": {"ReportQ": partial(reports.command_line, "plain", True, 28_000_000)},
     "upload-20kb": {"ReportQ": partial(reports.interfaces, 290, 30)},
@@ -77,7 +85,7 @@ def main() -> None:
         parser.error("no benchmark has that name")
     install()
     for name in chosen:
-        rounds = 1 if name.startswith(("million", "steady")) else args.rounds
+        rounds = 1 if name.startswith(("limits", "million", "steady")) else args.rounds
         show(name, [{system: measure() for system, measure in BENCHMARKS[name].items()} for _ in range(rounds)])
 
 
