@@ -1,6 +1,7 @@
 """How closely three workers keep to a kind's `per_second`, and how soon another group has its turn."""
 
 import json
+import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -66,6 +67,22 @@ def many_groups(postgres: bool) -> Figures:
         list(pool.map(partial(site.post, "/api/jobs"), (in_group(job % 10_000) for job in range(40_000))))
         start_workers(site)
         return {"% of 2000 a second, 10,000 groups": 100 * rate_over(site, 10) / 2000}
+
+
+def uneven_groups(postgres: bool) -> Figures:
+    """One group has a backlog, and 50 others each submit a job now and then."""
+    with limited(2000, postgres) as site, ThreadPoolExecutor(1) as pool:
+        site.flood(40_000, in_group("bulk"))
+        start_workers(site)
+        measured = pool.submit(rate_over, site, 10)
+        while not measured.done():
+            site.post("/api/jobs", in_group(random.randrange(50)))
+            time.sleep(0.002)
+        return {"% of 2000 a second, uneven groups": 100 * measured.result() / 2000}
+
+
+def groups(postgres: bool) -> Figures:
+    return many_groups(postgres) | uneven_groups(postgres)
 
 
 def behind_a_million(postgres: bool, azurite: bool = False) -> Figures:

@@ -9,7 +9,7 @@ use super::{Pace, leader::Leader, relay};
 use crate::{
     Services,
     policy::Policy,
-    store::{Admitted, InLine, Store},
+    store::{Admitted, InLine, Pending, Store},
 };
 
 /// Between rounds while a job is in line, and while none is.
@@ -18,6 +18,9 @@ const IDLE: Duration = Duration::from_millis(100);
 
 /// The most that one round admits of one kind.
 const MOST: usize = 1000;
+
+/// How often one round goes through one kind's groups, so that a stream of submits holds up no other kind.
+const PASSES: usize = 3;
 
 /// A round that comes late makes up for at most this much time.
 const CATCH_UP: Duration = Duration::from_millis(200);
@@ -38,22 +41,31 @@ async fn round(services: &Services, leader: &Leader<'_>, valves: &mut HashMap<St
     for (kind, policy) in kinds.iter().filter_map(|kind| config.kinds.get_key_value(kind)) {
         let valve = valves.entry(kind.clone()).or_insert_with(Valve::new);
         let pickup = queues.default.work.backend().pickup;
-        let room = valve.room(policy, &store.admitted(kind).await?, pickup, Instant::now());
-        if room == 0 {
-            continue;
-        }
-        let admitted = store.admit(&valve.next_in_turn(store, kind, room).await?, &leader.holder).await?;
-        valve.spend(admitted.len(), room);
-
-        // A slow queue must not slow the rate. What is not sent within its head start falls to the relay.
-        let mut by_queue = HashMap::<_, Vec<_>>::new();
-        admitted.into_iter().for_each(|job| by_queue.entry(job.queue.clone()).or_default().push(job));
-        for (queue, jobs) in by_queue.into_iter().filter_map(|(name, jobs)| Some((queues.get(&name)?.clone(), jobs))) {
-            let store = store.clone();
-            tokio::spawn(async move { relay::record_soon(&store, relay::send(&queue, jobs).await.0) });
+        let mut room = valve.room(policy, &store.admitted(kind).await?, pickup, Instant::now());
+        // A group with fewer jobs than turns leaves room, which the next pass gives to the others.
+        for _ in 0..PASSES {
+            if room == 0 {
+                break;
+            }
+            let admitted = store.admit(&valve.next_in_turn(store, kind, room).await?, &leader.holder).await?;
+            valve.spend(admitted.len());
+            room = if admitted.is_empty() { 0 } else { room - admitted.len() };
+            send_soon(services, admitted);
         }
     }
     Ok(if kinds.is_empty() { IDLE } else { BUSY })
+}
+
+/// A slow queue must not slow the rate. What is not sent within its head start falls to the relay.
+fn send_soon(services: &Services, admitted: Vec<Pending>) {
+    let mut by_queue = HashMap::<_, Vec<_>>::new();
+    admitted.into_iter().for_each(|job| by_queue.entry(job.queue.clone()).or_default().push(job));
+    for (name, jobs) in by_queue {
+        if let Some(queue) = services.queues.get(&name) {
+            let (store, queue) = (services.store.clone(), queue.clone());
+            tokio::spawn(async move { relay::record_soon(&store, relay::send(&queue, jobs).await.0) });
+        }
+    }
 }
 
 /// One kind's token bucket, and whose turn it is.
@@ -87,9 +99,9 @@ impl Valve {
         room.min(MOST)
     }
 
-    fn spend(&mut self, admitted: usize, room: usize) {
+    fn spend(&mut self, admitted: usize) {
         self.tokens = (self.tokens - admitted as f64).max(0.0);
-        self.was_short |= admitted < room;
+        self.was_short |= admitted == 0;
     }
 
     /// Up to `count` jobs, of which each group in turn gives its oldest.
@@ -134,7 +146,9 @@ mod tests {
         let (mut now, mut total) = (began, 0);
         while now - began < Duration::from_secs(10) {
             let room = valve.room(&policy, &Admitted { in_all: 0, not_started: on_the_queue }, CATCH_UP, now);
-            valve.spend(room, room);
+            if room > 0 {
+                valve.spend(room);
+            }
             total += room;
             now += Duration::from_millis(rng.u64(10..60));
         }

@@ -84,6 +84,9 @@ impl Store {
 
     /// Takes jobs out of the line. A `leader` that has been replaced admits none.
     pub(crate) async fn admit(&self, jobs: &[InLine], leader: &str) -> Result<Vec<Pending>> {
+        if jobs.is_empty() {
+            return Ok(Vec::new());
+        }
         let update = sql("UPDATE jobs SET waits_for = NULL, admitted = 1, due_at = {now}, send_at = {now} + $2
              WHERE seq IN (SELECT seq FROM jobs WHERE seq {in numbers} {in lock order} {for update})
                AND waits_for || '' = 'limit' AND send_at IS NULL
