@@ -39,7 +39,7 @@ async fn one_worker_waits_to_run_a_job_alone_and_a_cancel_frees_it(stack: Stack)
     victim.kill();
     rig.job_where(&unlucky, "to be lost twice", |job| outcomes(job) == [Lost, Lost]).await;
     // Long enough for the sweep to miss its message, were that possible.
-    tokio::time::sleep(Duration::from_secs(11)).await;
+    tokio::time::sleep(Duration::from_secs(14)).await;
     assert!(!web.log().contains("vanished"), "{}", web.log());
 
     join_all((0..3).map(|_| rig.probe(endless()))).await;
