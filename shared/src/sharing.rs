@@ -136,7 +136,7 @@ fn identify(folder: &Path) -> Result<String> {
 }
 
 /// Says so if another database used this Azure queue last. That is no error: the other may have been deleted.
-pub async fn rival(files: &Files, queue: &str, database: &str) -> Option<String> {
+pub async fn other_database(files: &Files, queue: &str, database: &str) -> Option<String> {
     let last = files.read(&mark(queue)).await.ok()?;
     (last != database).then(|| {
         format!(
@@ -146,9 +146,9 @@ pub async fn rival(files: &Files, queue: &str, database: &str) -> Option<String>
     })
 }
 
-/// Warns of a [`rival`], and leaves this database's name for the next process to compare.
+/// Warns of an [`other_database`], and leaves this database's name for the next process to compare.
 pub async fn mark_queue(files: Files, queue: String, database: String) {
-    if let Some(warning) = rival(&files, &queue, &database).await {
+    if let Some(warning) = other_database(&files, &queue, &database).await {
         tracing::warn!("{warning}");
     }
     _ = files.put(&mark(&queue), database.into()).await;

@@ -70,6 +70,14 @@ impl From<DbError> for Error {
                 tracing::warn!("{error}");
                 Self::invalid("The database cannot hold a value in the request, such as a NUL character.")
             }
+            DbError::Bug(_) => {
+                tracing::error!("{error}");
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "ReportQ has made a mistake, which its log describes.")
+            }
+            DbError::Conflict(_) => {
+                tracing::warn!("{error}");
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "The change met another one, and was not made. Try again.")
+            }
             _ => Self::unavailable("database", error),
         }
     }

@@ -54,9 +54,9 @@ impl Doctor<'_> {
         }
         if account.queues.is_some()
             && self.healthy
-            && let Some(rival) = sharing::rival(&files, &storage.queue, &name.unwrap_or_default()).await
+            && let Some(other) = sharing::other_database(&files, &storage.queue, &name.unwrap_or_default()).await
         {
-            self.note("sharing", rival);
+            self.note("sharing", other);
         }
         Ok(())
     }

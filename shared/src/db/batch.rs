@@ -11,6 +11,9 @@ use super::{DbError, Result};
 
 const MOST: usize = 1024;
 
+/// A batch of this size has paid for its commit, and needs no pause after it.
+const LARGE: usize = 256;
+
 type Answer<O> = oneshot::Sender<Result<O>>;
 
 /// Writes a batch atomically and gives one output per item, in order.
@@ -28,12 +31,12 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
         let (sender, mut waiting) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             while let Some(batch) = gather(&mut waiting).await {
-                let is_full = batch.len() == MOST;
+                let is_large = batch.len() >= LARGE;
                 let (items, answers): (Vec<I>, Vec<Answer<O>>) = batch.into_iter().unzip();
                 for (answer, output) in answers.into_iter().zip(write_all(&context, write, &items).await) {
                     _ = answer.send(output);
                 }
-                if !pause.is_zero() && !is_full {
+                if !pause.is_zero() && !is_large {
                     tokio::time::sleep(pause).await;
                 }
             }

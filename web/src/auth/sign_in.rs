@@ -125,7 +125,7 @@ pub(super) fn page(app: &App, next: &str, refusal: Option<Error>) -> Response {
     (refusal.map_or(StatusCode::OK, |refusal| refusal.status), page).into_response()
 }
 
-/// The name under which a used code or an ended session is buried.
+/// The name of the tombstone of a used code or an ended session.
 fn tombstone(sealed: &str) -> String {
     format!("seal:{}", digest(sealed))
 }

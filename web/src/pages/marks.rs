@@ -9,7 +9,9 @@ use std::{
 use reportq_shared::store::Store;
 use tokio::sync::{Notify, watch};
 
-const EVERY: Duration = Duration::from_millis(30);
+/// Most jobs end within moments, so the pause is short after a job is added, and then grows.
+const SHORTEST: Duration = Duration::from_millis(1);
+const LONGEST: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
 pub struct Marks {
@@ -32,6 +34,7 @@ impl Marks {
     }
 
     async fn poll(self: Arc<Self>, store: Store) {
+        let mut pause = SHORTEST;
         loop {
             let ids: Vec<String> = {
                 let mut watched = self.watched.lock().unwrap();
@@ -40,6 +43,7 @@ impl Marks {
             };
             if ids.is_empty() {
                 self.added.notified().await;
+                pause = SHORTEST;
                 continue;
             }
             // The pages' own reads report a database that is down.
@@ -48,7 +52,9 @@ impl Marks {
                     sender.send_if_modified(|known| std::mem::replace(known, mark) != *known);
                 }
             }
-            tokio::time::sleep(EVERY).await;
+            tokio::time::sleep(SHORTEST).await;
+            let added = tokio::time::timeout(pause - SHORTEST, self.added.notified()).await.is_ok();
+            pause = if added { SHORTEST } else { pause.mul_f64(1.2).min(LONGEST) };
         }
     }
 }
