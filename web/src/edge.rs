@@ -5,17 +5,17 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 use axum::{
     Router,
     body::{Body, HttpBody},
-    extract::{DefaultBodyLimit, Request, State},
+    extract::{DefaultBodyLimit, Request},
     http::{self, HeaderMap, HeaderName, HeaderValue, StatusCode, header::*},
-    middleware::{self, Next},
     response::{IntoResponse, Response},
+    routing::Route,
 };
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reportq_shared::runtime::telemetry;
-use tower::{Service, ServiceBuilder};
+use tower::{Service, ServiceBuilder, ServiceExt, layer::layer_fn, service_fn, util::MapResponseLayer};
 use tower_http::{
-    csrf::CsrfLayer,
+    csrf::{Csrf, CsrfLayer},
     set_header::SetResponseHeaderLayer,
     timeout::{DeadlineBody, RequestBodyTimeoutLayer, TimeoutError},
     trace::TraceLayer,
@@ -31,6 +31,8 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// The whole site, as one service. The first layer is the outermost.
+///
+/// Ours are made with `service_fn`, since each of axum's `from_fn` adds about a tenth to a submit's work here.
 pub fn wrap(
     routes: Routes,
     app: &Arc<App>,
@@ -44,17 +46,19 @@ pub fn wrap(
     + Send
     + use<>,
 > {
-    let plain = routes.plain.layer(middleware::from_fn_with_state(app.clone(), read_small_body));
+    let patience = app.settings.client_timeout;
+    let small_body = move |route: Route| service_fn(move |request| read_small_body(request, patience, route.clone()));
+    let plain = routes.plain.layer(layer_fn(small_body));
     // An upload streams for as long as it keeps coming. `upload::Multipart` counts its bytes.
-    let silence = RequestBodyTimeoutLayer::new(app.settings.client_timeout);
-    let uploads = routes.uploads.route_layer((silence, DefaultBodyLimit::disable()));
+    let streaming = (RequestBodyTimeoutLayer::new(patience), DefaultBodyLimit::disable());
+    let uploads = routes.uploads.route_layer((MapResponseLayer::new(close_if_refused), streaming));
     let routes: Router = plain.merge(uploads).with_state(app.clone());
 
     let trace = TraceLayer::new_for_http().make_span_with(open_span).on_response(record_status);
     // Our public address is named, since a proxy may hide it.
-    let same_site_only = CsrfLayer::new()
-        .add_trusted_origin(app.settings.url())?
-        .with_rejection_response(|_| Error::forbidden("Requests from other sites are refused.").into_response());
+    let same_site_only = CsrfLayer::new().add_trusted_origin(app.settings.url())?.with_rejection_response(|_| {
+        close_if_refused(Error::forbidden("Requests from other sites are refused.").into_response())
+    });
     Ok(ServiceBuilder::new()
         .layer(trace.on_request(()).on_body_chunk(()).on_eos(()).on_failure(()))
         .layer(default_header(CONTENT_SECURITY_POLICY, CONTENT_POLICY))
@@ -62,7 +66,7 @@ pub fn wrap(
         // Under `no-referrer`, browsers would send `Origin: null` with our own forms.
         .layer(default_header(REFERRER_POLICY, "same-origin"))
         .layer(default_header(CACHE_CONTROL, "no-store"))
-        .layer(middleware::from_fn(present_errors))
+        .layer_fn(|inner: Csrf<Router, _>| service_fn(move |request| present_errors(request, inner.clone())))
         .layer(same_site_only)
         .service(routes))
 }
@@ -91,11 +95,10 @@ fn record_status(response: &Response, _: Duration, span: &Span) {
     tracing::debug!("answered");
 }
 
-/// Marks a refusal after which the connection can serve another request.
-#[derive(Clone)]
-struct BodyWasRead;
-
-async fn present_errors(request: Request, next: Next) -> Response {
+async fn present_errors(
+    request: Request,
+    next: impl Service<Request, Response = Response, Error = Infallible>,
+) -> Result<Response, Infallible> {
     let (method, uri) = (request.method().clone(), request.uri().clone());
     let mut headers = HeaderMap::new();
     for name in [REFERER, const { HeaderName::from_static("sec-fetch-mode") }] {
@@ -103,36 +106,30 @@ async fn present_errors(request: Request, next: Next) -> Response {
             headers.insert(name, value.clone());
         }
     }
-    let response = next.run(request).await;
-    if !is_error(&response) {
-        return response;
-    }
-    let may_be_unread = !method.is_safe() && response.extensions().get::<BodyWasRead>().is_none();
-    let mut response = error::present(response, &method, &uri, &headers).await;
-    if may_be_unread {
-        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-    }
-    response
+    let response = next.oneshot(request).await?;
+    Ok(if is_error(&response) { error::present(response, &method, &uri, &headers).await } else { response })
 }
 
 /// Reads the body before the handler runs, so that a refusal for its size or its pace can name the limit.
-async fn read_small_body(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, Error> {
+async fn read_small_body(request: Request, patience: Duration, route: Route) -> Result<Response, Infallible> {
     let (head, body) = request.into_parts();
-    let body = DeadlineBody::new(app.settings.client_timeout, Limited::new(body, MAX_BODY));
-    let body = body.collect().await.map_err(|error| {
-        if error.is::<TimeoutError>() {
-            Error::too_slow(&app)
-        } else if error.is::<LengthLimitError>() {
+    let refusal = match DeadlineBody::new(patience, Limited::new(body, MAX_BODY)).collect().await {
+        Ok(body) => return route.oneshot(Request::from_parts(head, Body::from(body.to_bytes()))).await,
+        Err(error) if error.is::<TimeoutError>() => Error::too_slow(patience),
+        Err(error) if error.is::<LengthLimitError>() => {
             Error::too_large(format!("The request's body is over the limit of {MAX_BODY} bytes."))
-        } else {
-            Error::new(StatusCode::BAD_REQUEST, "The request's body was cut short.")
         }
-    })?;
-    let mut response = next.run(Request::from_parts(head, Body::from(body.to_bytes()))).await;
+        Err(_) => Error::new(StatusCode::BAD_REQUEST, "The request's body was cut short."),
+    };
+    Ok(close_if_refused(refusal.into_response()))
+}
+
+/// For where a refusal may leave a body unread, so that the connection cannot serve another request.
+fn close_if_refused(mut response: Response) -> Response {
     if is_error(&response) {
-        response.extensions_mut().insert(BodyWasRead);
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
-    Ok(response)
+    response
 }
 
 fn is_error(response: &Response) -> bool {

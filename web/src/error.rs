@@ -9,7 +9,7 @@ use reportq_shared::{files::FileError, queue::QueueError, store::DbError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{App, auth, edge, pages};
+use crate::{auth, edge, pages};
 
 /// `detail` is shown to the caller, so it holds no secret and no internal cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -50,8 +50,7 @@ impl Error {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
     }
 
-    pub fn too_slow(app: &App) -> Self {
-        let limit = app.settings.client_timeout;
+    pub fn too_slow(limit: std::time::Duration) -> Self {
         let detail = format!("The request did not arrive within the limit of {limit:?} (REPORTQ_CLIENT_TIMEOUT).");
         Self::new(StatusCode::REQUEST_TIMEOUT, detail)
     }

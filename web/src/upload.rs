@@ -41,10 +41,10 @@ impl FromRequest<Arc<App>> for Multipart {
         let length = edge::text(request.headers(), CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
         check_size(app, length.unwrap_or(0).saturating_sub(MAX_REST as u64))?;
         let rest = Arc::new(AtomicUsize::new(0));
-        let (arrived, shared) = (rest.clone(), app.clone());
+        let (arrived, patience) = (rest.clone(), app.settings.client_timeout);
         let request = request.map(|body| {
             let chunks = body.into_data_stream().map_err(move |error| match cause::<TimeoutError>(&error) {
-                Some(_) => Error::too_slow(&shared),
+                Some(_) => Error::too_slow(patience),
                 None => Error::new(StatusCode::BAD_REQUEST, "The upload was cut short."),
             });
             Body::from_stream(chunks.and_then(move |chunk| {
