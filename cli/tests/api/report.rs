@@ -82,3 +82,28 @@ async fn reportq_submit_waits_for_the_report() {
     assert!(run(&app, "submit sales.csv --measure Nope --wait", 1).1.contains("Nope"));
     assert!(run(&app, "submit absent.csv", 1).1.contains("cannot read absent.csv"));
 }
+
+#[tokio::test]
+async fn several_files_make_one_titled_report_and_go_with_their_job() {
+    let app = App::embedded().await;
+    let _running = (app.web().await, app.worker());
+    let header = "Month,Region,Item,Amount\n";
+    std::fs::write(app.home.path().join("jan.csv"), format!("{header}2026-01,North,Tea,10\n2026-01,South,Tea,5\n"))
+        .unwrap();
+    std::fs::write(app.home.path().join("feb.csv"), format!("{header}2026-02,North,Jam,4\n2026-02,West,Tea,70\n"))
+        .unwrap();
+    let flags = "--title Winter --group-by Region --group-by Item --where Region!=West";
+    let job = run_json(&app, &format!("submit jan.csv feb.csv {flags} --out made"), 0);
+    let report: Value =
+        serde_json::from_slice(&std::fs::read(app.home.path().join("made/report.json")).unwrap()).unwrap();
+    assert_eq!((&report["total"], &report["comparison"]["previous"]), (&json!("19"), &json!("15")));
+    assert_eq!((&report["breakdowns"][1]["column"], &report["parts"][1]["name"]), (&json!("Item"), &json!("feb.csv")));
+    assert_eq!(run_json(&app, &format!("report jan.csv feb.csv {flags} --out here"), 0), report);
+    assert!(["made", "here"].iter().all(|folder| app.home.path().join(folder).join("Winter.xlsx").exists()));
+
+    let id = job["id"].as_str().unwrap();
+    let workbook = expect(app.request(Method::GET, &format!("/api/jobs/{id}/files/report.xlsx")), 200).await;
+    assert!(super::header(&workbook, "content-disposition").ends_with("Winter.xlsx"));
+    assert!(app.request(Method::DELETE, &format!("/api/jobs/{id}")).send().await.unwrap().status().is_success());
+    assert_eq!(stored_files(&app), 0);
+}

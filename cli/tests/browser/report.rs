@@ -72,6 +72,63 @@ async fn a_wrong_sheet_brings_up_the_real_ones() {
     browser.press("Run again").await;
     browser.find(".report").await;
     assert_eq!(browser.eval("document.querySelector('[name=sheet]').value").await, "Breakdown");
+
+    // The columns of one sheet are not carried to another, where they would fail the job.
+    browser.find("[name=group_by]").await.select_by_label("Region").await.unwrap();
+    browser.find("[name=sheet]").await.select_by_label("Columns").await.unwrap();
+    browser.sees("Another sheet has its own columns").await;
+    browser.press("Run again").await;
+    browser.sees("Sheet “Columns”").await;
+}
+
+#[tokio::test]
+async fn a_report_is_filtered_titled_and_made_again_from_new_files() {
+    let app = App::embedded().await;
+    let _running = (app.web().await, app.worker());
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let month = |month: u8, north: u8| {
+        let rows = [("North,Paid", north), ("South,Paid", 30), ("West,Paid", 7), ("North,Cancelled", 100)];
+        rows.map(|(about, amount)| format!("2026-0{month},{about},{amount}\n")).concat()
+    };
+    let header = "Month,Region,Status,Amount\n";
+    let id = app.report("sales.csv", format!("{header}{}{}", month(1, 50), month(2, 10)), &[]).await;
+    browser.open(&app.url(&format!("/jobs/{id}"))).await;
+    browser.sees("2 rows, worth 200, have “Cancelled”").await;
+    audit(&browser).await;
+    browser.press("Leave out “Cancelled”").await;
+    browser.sees("February 2026: 47, down 46.0% on January. North fell by 40").await;
+
+    browser.fill("[name=title]", "Monthly sales").await;
+    browser.find("[name=where]:has([value='Region!=West'])").await.select_by_value("Region!=West").await.unwrap();
+    browser.press("Run again").await;
+    browser.sees("which leaves out 4 rows, worth 214").await;
+    browser.press("Download Excel").await;
+    assert!(browser.saved("Monthly sales.xlsx").await.starts_with(b"PK"));
+
+    browser.press("Same report from a new file").await;
+    browser.sees("Like “Monthly sales”").await;
+    audit(&browser).await;
+    let drop = "(contents => { const dataTransfer = new DataTransfer();
+        contents.forEach((content, at) => dataTransfer.items.add(new File([content], `part ${at}.csv`)));
+        document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true })) })";
+    browser
+        .eval(&format!("{drop}({})", json!([month(2, 10), month(3, 20)].map(|rows| header.to_owned() + &rows))))
+        .await;
+    let text = browser.sees("March 2026: 50, up 25.0% on February").await;
+    assert!(text.contains("Monthly sales") && text.contains("part 1.csv"), "{text}");
+}
+
+#[tokio::test]
+async fn a_legacy_encoding_is_picked_from_a_list() {
+    let app = App::embedded().await;
+    let _running = (app.web().await, app.worker());
+    let Some(browser) = Browser::signed_in(&app).await else { return };
+    let id = app.report("cities.csv", &b"City,Amount\n\xA3\xF3d\x9F,1\nPozna\xF1,2\n"[..], &[]).await;
+    browser.open(&app.url(&format!("/jobs/{id}"))).await;
+    browser.click("#again summary").await;
+    browser.find("[name=encoding]").await.select_by_value("windows-1250").await.unwrap();
+    browser.press("Run again").await;
+    browser.sees("Łódź").await;
 }
 
 #[tokio::test]
@@ -109,7 +166,8 @@ async fn a_dropped_file_is_sent_at_once_and_a_refusal_says_why() {
     drop(&"x".repeat(101)).await;
     browser.sees("over the limit of 100 bytes").await;
     drop("%PDF-1.7\n").await;
-    browser.sees("not a table").await;
+    let text = browser.sees("not a table").await;
+    assert!(text.contains("Upload another file") && !text.contains("Run again") && !text.contains("poison"), "{text}");
     browser.open(&app.url("/poison")).await;
     browser.sees("not a table").await;
 }

@@ -13,7 +13,13 @@ fn chosen(basis: Basis) -> Vec<usize> {
 /// The measure's columns and the date's. What is found there may change the headline.
 pub fn add_chosen(notes: &mut Notes) {
     let judge = Judge::new(notes.basis.study, &notes.basis.tally.evidence.columns);
+    let before = notes.report.warnings.len();
     chosen(notes.basis).into_iter().for_each(|at| column(notes, &judge, at, true));
+    // Where each period has a column, the same fault tends to stand in many.
+    if notes.report.warnings.len() > before + 3 && notes.basis.shape.measured().len() > 2 {
+        notes.report.warnings.truncate(before + 2);
+        notes.warn("The columns of other periods have such faults too; see the things to check.".into());
+    }
     for (&at, found) in &notes.basis.tally.screen.no_results {
         let name = notes.basis.study.layout.names.get(at).map_or("a column".into(), quoted);
         let text = format!(

@@ -74,6 +74,7 @@ impl<'a> Scale<'a> {
             None => named
                 .filter(|names| names.len() == 1)
                 .map(|names| names.concat())
+                .map(|name| if name.len() == 3 { name.to_uppercase() } else { name })
                 .or(in_header.next().map(|unit| number::unit_name(unit).into())),
         };
 

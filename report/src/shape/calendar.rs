@@ -68,19 +68,24 @@ impl<'a> Calendar<'a> {
         let enough_to_tell = is_weekend || self.days.len() >= 10 || self.step == PeriodUnit::Week;
         // Invoices may be dated up to the 28th only. That shows once an earlier month has passed without a later day.
         let latest_day = self.days.iter().map(|other| other.0.day()).max().unwrap_or(0);
+        let days_used = self.days.iter().fold(0u32, |used, other| used | 1 << other.0.day()).count_ones() as usize;
+        let is_habit = (latest_day >= 28 && self.days.len() >= 10) || days_used * 2 <= self.days.len();
         let earlier =
             self.first.first_of_month().series(1.month()).take_while(|&month| month < self.last.first_of_month());
         let days_passed: i32 = earlier.take(12).map(|month| i32::from(month.days_in_month() - latest_day).max(0)).sum();
-        (on_its_weekday * 200 <= rows(self.days) && enough_to_tell) || (day.day() > latest_day && days_passed >= 2)
+        (on_its_weekday * 200 <= rows(self.days) && enough_to_tell)
+            || (day.day() > latest_day && days_passed >= 2 && is_habit)
     }
 
-    /// The latest whole period that holds data, if the one before it is whole too.
+    /// The latest whole period that holds data, if the one before it is whole too and there is something to compare.
     pub fn latest(&self) -> Option<Span> {
         let unit = self.step.max(PeriodUnit::Month);
         let mut spans: Vec<Span> = self.days.iter().map(|day| unit.around(day.0)).collect();
         spans.dedup();
-        let latest = spans.into_iter().rev().find(|&span| self.is_whole(span))?;
-        self.is_whole(latest.previous()).then_some(latest)
+        let latest = spans.iter().copied().rfind(|&span| self.is_whole(span))?;
+        // One month of a season is still compared with the last season's.
+        let has_rows = spans.contains(&latest.previous()) || spans.contains(&latest.year_ago());
+        (has_rows && self.is_whole(latest.previous())).then_some(latest)
     }
 
     /// Whether `span` is the last and holds only a few post-dated rows, where every period before it is busy.
@@ -108,7 +113,8 @@ fn strays(all: &[(Date, u64)], at_end: bool) -> usize {
         }
         let (usual, span) = (gaps(inner).0, between(inner[0].0, inner[inner.len() - 1].0));
         let in_a_month = rows(inner) * 30 / (span.max(30) as u64);
-        let is_few = rows(outer) == 1 || rows(outer) * 4 < in_a_month || gap > span.max(365);
+        let is_few =
+            rows(outer) == 1 || (rows(outer) * 4 < in_a_month && rows(outer) * 20 <= total) || gap > span.max(365);
         is_few && gap > usual * 3 + 3
     });
     most.max().unwrap_or(0)

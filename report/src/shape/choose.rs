@@ -96,6 +96,7 @@ pub fn measure_points(name: &Name, column: &Profile, role: Role, rows: u64) -> O
             (name.has(Sense::Minor), if money { -25 } else { 20 }),
             (name.has(Sense::Balance), 20),
             (name.says(BUDGET), -15),
+            (name.is_foreign(), -10),
             (column.seen.units().any(number::is_currency), 25),
             (column.seen.durations > 0, 10),
         ]),
@@ -174,7 +175,12 @@ pub fn breakdowns(study: &Study, shape: &Shape, sample: &Sample, evidence: &Evid
         let (name, column) = (&study.names[at], &evidence.columns[at]);
         let repeats = distinct(at) * 10 <= (evidence.rows - column.seen.blanks) * 9;
         let is_party = name.has(Sense::Party) && (repeats || evidence.rows > 100);
-        (is_party || (repeats && points > -10 && !study.holds_codes(at))) && is_new(at, &chosen)
+        (is_party
+            || (repeats
+                && points > -10
+                && !name.is_id()
+                && (!study.holds_codes(at) || distinct(at) * 5 <= evidence.rows)))
+            && is_new(at, &chosen)
     };
     let size = |&&(_, at): &&(i32, usize)| {
         (!study.names[at].is_id(), !study.names[at].has(Sense::Prose), distinct(at), Reverse(study.name(at)))
@@ -256,7 +262,6 @@ pub fn currency_name(unit: u8) -> &'static str {
 
 /// The column that names the measure's currency: the nearest, unless the names say that it belongs to another amount.
 pub fn currency_column(study: &Study, shape: &Shape, evidence: &Evidence) -> Option<usize> {
-    const FOREIGN: &str = "original orig local foreign source target fx";
     let &measured = shape.measured().last()?;
     let name = &study.names[measured];
     let names_its_own =
@@ -271,7 +276,7 @@ pub fn currency_column(study: &Study, shape: &Shape, evidence: &Evidence) -> Opt
         shape.kinds[at] == Kind::Text
             && !few.is_empty()
             && (looks || own.ends_with(Sense::Currency) || (own.has(Sense::Currency) && own.is_id()))
-            && (!own.says(FOREIGN) || name.says(FOREIGN))
+            && (!own.is_foreign() || name.is_foreign())
     };
     let columns = (0..shape.kinds.len()).filter(holds_currencies);
     columns.min_by_key(|&at| (at.abs_diff(measured), at < measured)).filter(|_| !is_converted && !is_no_money)

@@ -126,8 +126,11 @@ pub fn series(study: &Study, columns: &[usize]) -> Vec<Series> {
     let months = |found: &Vec<(usize, Heading)>| (found.len(), found.iter().filter(|found| found.1.day == 1).count());
     let orders = study.overrides.order.map_or(vec![DateOrder::Mdy, DateOrder::Dmy], |order| vec![order]);
     let mut found = orders.into_iter().map(read).max_by_key(months).unwrap_or_default();
-    // Among months, `2010-11` is one too.
-    if found.iter().any(|(_, heading)| heading.unit == PeriodUnit::Year && heading.rest.is_empty()) {
+    // `2010-11` is a month only among other months.
+    let is_year = |(at, heading): &(usize, Heading)| {
+        heading.unit == PeriodUnit::Year || date::is_fiscal_year(study.name(*at).as_bytes())
+    };
+    if found.iter().all(is_year) {
         found.iter_mut().filter(|(at, _)| date::is_fiscal_year(study.name(*at).as_bytes())).for_each(|(_, heading)| {
             (heading.unit, heading.month) = (PeriodUnit::Year, 1);
         });

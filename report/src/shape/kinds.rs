@@ -71,7 +71,10 @@ impl<'a> Judge<'a> {
         let filled = seen.numbers + seen.dates + seen.durations + seen.texts;
         // Few enough powers of ten lie between the ends for both to count the same way.
         let numbers = column.range.is_some_and(|(low, high)| {
-            let named = name.has(Sense::Date) && !name.is_summable() && !name.is_id() && low >= 10_000.0;
+            let named = name.has(Sense::Date)
+                && (!name.is_summable() || name.ends_with(Sense::Date) && low > 1e7)
+                && !name.is_id()
+                && low >= 10_000.0;
             let months = !name.is_summable() && all_written(self.study, at, date::is_month_and_year);
             (is_date || named || months)
                 && high < low * 8.0

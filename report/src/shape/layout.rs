@@ -273,17 +273,19 @@ struct Mix {
     numbers: usize,
     years: usize,
     dates: usize,
+    times: usize,
     texts: usize,
 }
 
 impl Mix {
     fn holds_values(&self) -> bool {
-        self.numbers + self.dates >= self.texts.max(1)
+        self.numbers + self.dates + self.times >= self.texts.max(1)
     }
 
     fn add(&mut self, value: Value) {
         self.years += usize::from(whole(value).is_some_and(is_year));
-        self.numbers += usize::from(matches!(value, Value::Number(_) | Value::Duration { .. }));
+        self.numbers += usize::from(matches!(value, Value::Number(_)));
+        self.times += usize::from(matches!(value, Value::Duration { .. }));
         self.dates += usize::from(matches!(value, Value::Date(_)));
         self.texts += usize::from(value == Value::Text);
     }
@@ -308,7 +310,8 @@ fn look(head: &Batch, row: Row, columns: &[Mix]) -> Look {
             Value::Number(_) if whole(value).is_some_and(is_year) && mix.years * 2 <= mix.numbers => {
                 wholes.extend(whole(value))
             }
-            Value::Number(_) | Value::Duration { .. } if mix.numbers >= mix.dates => values += 1,
+            Value::Number(_) if mix.numbers >= mix.dates => values += 1,
+            Value::Duration { .. } if mix.times >= mix.numbers => values += 1,
             Value::Date(_) if mix.dates >= mix.numbers => values += 1,
             Value::Missing => {}
             _ => names += 1,

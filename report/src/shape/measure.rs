@@ -386,8 +386,8 @@ impl Search<'_> {
                     return Some(Measure { proof: Some(Proof::Balance(balance)), ..found });
                 }
                 // A running count of units does not make them the main figure.
-                let is_minor = self.name(amount).has(Sense::Quantity) && !self.name(amount).is_money();
-                if is_minor && self.best_amount(Name::is_money).is_some() {
+                let is_minor = !self.name(amount).is_money() && !self.name(balance).has(Sense::Balance);
+                if is_minor && self.best_amount(|name| name.is_money() && !name.has(Sense::Minor)).is_some() {
                     return None;
                 }
             }
@@ -507,8 +507,8 @@ impl Search<'_> {
     fn in_and_out_by_name(&mut self) -> Option<Measure> {
         let side = |this: &str, other: &str| {
             let says = |name: &Name| name.says(this) && !name.says(other) && name.words.len() <= 3;
-            let says =
-                |name: &Name| says(name) && !name.says("limit card check checked clock time stock qty quantity units");
+            let is_other = |name: &Name| name.says("limit card check checked clock time stock qty quantity units");
+            let says = |name: &Name| says(name) && !is_other(name) && !name.has_preposition();
             self.best_amount(says)
         };
         let exclusive = |&(a, b): &(usize, usize)| self.sample.are_exclusive(a, b);

@@ -189,6 +189,21 @@ impl Name {
         of_one && (!of_all || self.says("per unit"))
     }
 
+    /// "Amount in EUR" is no money in.
+    pub fn has_preposition(&self) -> bool {
+        let at = self.words.iter().position(|word| word == "in");
+        at.is_some_and(|at| {
+            at > 0 && at + 1 < self.words.len() && !["money", "paid", "funds", "cash"].contains(&&*self.words[at - 1])
+        })
+    }
+
+    /// It is the amount in the currency of the purchase, beside the one that was booked.
+    pub fn is_foreign(&self) -> bool {
+        let is_foreign =
+            |word: &String| ["orig", "foreign", "fremd", "local", "fx"].iter().any(|start| word.starts_with(start));
+        self.words.iter().any(is_foreign)
+    }
+
     pub fn is_score(&self) -> bool {
         (self.has(Sense::Score) && !self.says("total count")) || (self.asks && !self.is_summable())
     }

@@ -1,6 +1,7 @@
 //! The report through its public API.
 
 mod cases;
+mod changes;
 mod exports;
 mod limits;
 mod outputs;

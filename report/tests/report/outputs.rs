@@ -58,3 +58,34 @@ fn the_json_reads_back_as_the_same_report() {
     let other_release: Report = serde_json::from_str(r#"{"rows": 4, "added_later": true}"#).unwrap();
     assert!(other_release.body_html().contains(">4<"));
 }
+
+#[test]
+fn the_page_the_workbook_and_the_terminal_rank_alike() {
+    let report =
+        report((1..=20).fold("Team,Amount\n".to_string(), |table, n| table + &format!("team {n},-{}\n", n * n)));
+    let mut book = Xlsx::new(std::io::Cursor::new(file(&report, "report.xlsx"))).unwrap();
+    assert_eq!(book.worksheet_range("Breakdown").unwrap()[(1, 0)], Data::String("team 20".into()));
+    for text in [report.body_html(), report.summary()] {
+        assert_eq!(text.find("team 20"), text.find("team "));
+    }
+}
+
+#[test]
+fn money_has_its_usual_decimals_and_the_json_stays_exact() {
+    let report = report_with("Item,Amount\nA,$1.23456\nB,$1000\n", r#"{"title": "Q3 / sales"}"#);
+    assert!(report.total.as_deref() == Some("1001.23456") && report.body_html().contains(">$1,001.23<"));
+    assert_eq!(
+        ["report.xlsx", "breakdown.csv"].map(|name| report.download_name(name)),
+        ["Q3 sales.xlsx", "Q3 sales breakdown.csv"]
+    );
+}
+
+#[test]
+fn the_workbook_has_each_group_by_month() {
+    let report = report("Month,Team,Amount\n2026-01,A,1\n2026-01,B,2\n2026-02,A,4\n2026-03,B,9\n");
+    let mut book = Xlsx::new(std::io::Cursor::new(file(&report, "report.xlsx"))).unwrap();
+    let sheet = book.worksheet_range("By month").unwrap();
+    let rows: Vec<String> =
+        sheet.rows().map(|row| row.iter().map(Data::to_string).collect::<Vec<_>>().join(",")).collect();
+    assert_eq!(rows, ["Team,Jan 2026,Feb 2026,Mar 2026,Total", "B,2,,9,11", "A,1,4,,5", "Total,3,4,9,16"]);
+}

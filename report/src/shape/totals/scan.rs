@@ -127,10 +127,15 @@ impl Rows<'_> {
             let known = starts.iter().rev().take(depth).chain(starts.iter().take(2)).map(|&from| (from, 0.0));
             let anywhere =
                 (at.saturating_sub(64)..at).rev().filter(|_| entry.clues.label >= Label::Loose).map(|from| (from, 1.0));
-            let mut candidates = known.chain(anywhere).filter(|&(from, _)| from < at && entry.is_single());
-            let found = candidates.find_map(|(from, tries)| {
+            let candidates = known.chain(anywhere).filter(|&(from, _)| from < at && entry.is_single());
+            let mut agreeing = candidates.filter_map(|(from, tries)| {
                 scan.weigh(from, at).map(|found| Match { weight: found.weight - tries, ..found })
             });
+            // The nearest section whose measure adds up, or else the nearest in which another column does.
+            let found = match agreeing.next() {
+                Some(nearest) if !nearest.by_measure => agreeing.find(|found| found.by_measure).or(Some(nearest)),
+                nearest => nearest,
+            };
             let found = found.filter(|found| accept(found, entry));
 
             let so_far = scan.running[at];
