@@ -36,6 +36,7 @@ macro_rules! on_both {
 on_both!(
     a_job_goes_from_queued_to_succeeded,
     of_many_claims_only_one_wins,
+    a_claim_goes_to_the_message_that_matches_the_row,
     a_late_worker_cannot_write,
     a_job_that_is_not_due_waits,
     a_job_that_keeps_losing_its_worker_is_reserved_by_one,
@@ -166,6 +167,16 @@ async fn of_many_claims_only_one_wins(bench: Bench) {
     assert_eq!(claims.into_iter().filter_map(Result::unwrap).count(), 50);
     assert_eq!(bench.counts().await, Counts { running: 50, ..Counts::default() });
     assert!(matches!(bench.refusal(&workers[0], &deliveries[0]).await, Refusal::NotYet(wait) if wait > LONG / 2));
+}
+
+async fn a_claim_goes_to_the_message_that_matches_the_row(bench: Bench) {
+    let (ours, worker) = (bench.probe().await, bench.worker("w", LONG));
+    let other = json!({ "id": ours.ticket.id, "kind": "probe", "params": { "sleep_ms": 1 } });
+    let other = bench.received("other", &other.to_string());
+    // Both are in one batch.
+    let (of_other, of_ours) = tokio::join!(biased; worker.claim(&other.ticket), worker.claim(&ours.ticket));
+    assert!(of_other.unwrap().is_none());
+    assert!(of_ours.unwrap().is_some() || worker.claim(&ours.ticket).await.unwrap().is_some());
 }
 
 async fn a_late_worker_cannot_write(bench: Bench) {
