@@ -63,8 +63,9 @@ async fn a_repeated_id_with_other_content_is_poisoned(stack: Stack) {
 async fn a_duplicate_is_known_whatever_numbers_it_holds() {
     let rig = Rig::new(Stack::Embedded).await.unwrap();
     let _worker = rig.test_worker();
+    // Some of these change in their last bit each time that they are read and written.
     let mut rng = fastrand::Rng::with_seed(1);
-    let numbers: Vec<f64> = (0..500).map(|_| rng.f64() / 3.0).collect();
+    let numbers: Vec<f64> = (0..500).map(|_| rng.f64() * 1e-12).collect();
     let text = json!({ "id": "numbers", "kind": "echo", "params": numbers }).to_string();
     for _ in 0..2 {
         rig.send(&text).await;
