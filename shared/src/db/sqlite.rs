@@ -4,6 +4,7 @@ use std::{
     ffi::{c_int, c_void},
     path::Path,
     ptr::null_mut,
+    sync::Once,
     time::{Duration, Instant},
 };
 
@@ -27,6 +28,10 @@ const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PR
                         PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024;";
 
 pub fn options(file: &Path) -> SqliteConnectOptions {
+    static BEFORE_FIRST_USE: Once = Once::new();
+    // Counting its memory makes SQLite take one global lock for each allocation.
+    // SAFETY: this option takes one integer, and SQLite refuses the call if something else has started it already.
+    BEFORE_FIRST_USE.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
     let options = SqliteConnectOptions::new().filename(file).create_if_missing(true).with_regexp();
     // A whole batch crosses from the connection's thread without that thread waiting.
     options.row_buffer_size(1024).disable_statement_logging()
