@@ -86,7 +86,8 @@ async fn the_list_pages_and_searches_and_acts_on_a_selection_or_on_all_that_matc
 
 #[tokio::test]
 async fn a_paused_job_shows_on_the_queue_and_a_running_one_only_in_the_database() {
-    let app = App::embedded().await;
+    let mut app = App::embedded().await;
+    app.set("REPORTQ_CONCURRENCY", 3);
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
     browser.press("Workers").await;
@@ -98,7 +99,8 @@ async fn a_paused_job_shows_on_the_queue_and_a_running_one_only_in_the_database(
     browser.sees(&format!(r#""id":"{id}""#)).await;
 
     browser.press("Resume the queue").await;
-    browser.sees("1 of ").await;
+    browser.sees("1 of 3 slots").await;
+    assert_eq!(app.get("/api/workers").await[0]["slots"], 3, "a queue that was never used has none");
     browser.sees(&id).await;
     browser.press("Queues").await;
     browser.sees("Messages\n1\nVisible\n0").await;

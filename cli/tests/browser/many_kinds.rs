@@ -16,6 +16,9 @@ async fn a_queue_has_its_own_figures_pause_and_filter() {
     let app = configured("[queues.mail]\nslots = 7\n[kinds.probe]\nqueue = 'mail'").await;
     let _running = (app.web().await, app.worker());
     let Some(browser) = Browser::signed_in(&app).await else { return };
+    browser.press("Workers").await;
+    browser.sees("mail: 0 of 7 slots").await;
+    audit(&browser).await;
     browser.press("Queues").await;
     browser.sees("0 of 7 slots").await;
     browser.click("#queue-mail button").await;

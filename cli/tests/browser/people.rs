@@ -110,6 +110,9 @@ async fn each_role_is_offered_only_what_it_may_do() {
     let (page, text) = (browser.client.current_url().await.unwrap(), browser.sees("scan.pdf").await.to_lowercase());
     assert!(!text.contains("poison") && !text.contains("queue"), "{text}");
     audit(&browser).await;
+    browser.press("Jobs").await;
+    browser.find("#jobs").await;
+    audit(&browser).await;
 
     take_over(&browser, "cy viewer submitter").await;
     for path in [page.path(), "/dashboard", "/jobs", "/poison", "/workers", "/queues", "/schedules"] {
@@ -117,5 +120,6 @@ async fn each_role_is_offered_only_what_it_may_do() {
         let buttons = "[...document.querySelectorAll('#page button:not(.copy)')].map(button => button.innerText)";
         let buttons = browser.eval(&format!("{buttons}.filter(label => label !== 'Search')")).await;
         assert_eq!(buttons, json!([]), "{path}");
+        audit(&browser).await;
     }
 }

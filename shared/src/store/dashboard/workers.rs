@@ -19,7 +19,7 @@ pub struct Worker {
     pub started_at: Time,
     pub seen_at: Time,
     pub alive: bool,
-    /// The queues that it serves.
+    /// The queues that it serves, without any that is made on demand and has had no job.
     #[serde(default)]
     pub queues: Vec<QueueSlots>,
     /// The ids of the jobs that it holds.
@@ -31,6 +31,7 @@ pub struct Worker {
 pub struct QueueSlots {
     pub queue: String,
     pub slots: i64,
+    pub in_use: i64,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +44,7 @@ struct Serving {
 #[derive(Deserialize)]
 struct Holding {
     worker: String,
+    queue: String,
     id: String,
 }
 
@@ -53,15 +55,24 @@ impl Store {
             sql("SELECT name, host, version, slots, started_at, seen_at, seen_at > {now} - $1 AS alive FROM workers
                         ORDER BY started_at DESC, name");
         let mut workers: Vec<Worker> = list.bind(SILENCE).all(reader).await?;
-        let serving: Vec<Serving> =
+        let mut serving: Vec<Serving> =
             sql("SELECT worker, queue, slots FROM consumers ORDER BY queue").all(reader).await?;
-        let holding = sql("SELECT worker, id FROM jobs
+        let holding = sql("SELECT worker, queue, id FROM jobs
                            WHERE kind IN (SELECT kind FROM counts WHERE state = 'running') AND state = 'running'");
         let holding: Vec<Holding> = holding.all(reader).await?;
+        for (name, queue) in &self.config.queues {
+            if queue.on_demand && !self.has_had_jobs(name).await? {
+                serving.retain(|it| it.queue != *name);
+            }
+        }
         for worker in &mut workers {
-            let its_queues = serving.iter().filter(|it| it.worker == worker.name);
-            worker.queues = its_queues.map(|it| QueueSlots { queue: it.queue.clone(), slots: it.slots }).collect();
-            worker.jobs = holding.iter().filter(|it| it.worker == worker.name).map(|it| it.id.clone()).collect();
+            let its_jobs = holding.iter().filter(|job| job.worker == worker.name);
+            for Serving { queue, slots, .. } in serving.iter().filter(|it| it.worker == worker.name) {
+                let in_use = its_jobs.clone().filter(|job| job.queue == *queue).count() as i64;
+                worker.queues.push(QueueSlots { queue: queue.clone(), slots: *slots, in_use });
+            }
+            worker.slots = worker.queues.iter().map(|queue| queue.slots).sum();
+            worker.jobs = its_jobs.map(|job| job.id.clone()).collect();
         }
         Ok(workers)
     }
