@@ -82,11 +82,10 @@ mod one_or_many {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-        let values = match Given::deserialize(deserializer)? {
-            Given::One(value) => Vec::from_iter(value),
+        Ok(match Given::deserialize(deserializer)? {
+            Given::One(value) => Vec::from_iter(value.filter(|value| !value.trim().is_empty())),
             Given::Many(values) => values,
-        };
-        Ok(values.into_iter().filter(|value| !value.trim().is_empty()).collect())
+        })
     }
 
     pub fn serialize<S: Serializer>(values: &[String], serializer: S) -> Result<S::Ok, S::Error> {
@@ -149,8 +148,8 @@ impl Options {
         let mut options = json!({ "group_by": [], "where": [] });
         for (name, text) in pairs {
             match (&mut options[&name], text.trim().parse::<u64>()) {
-                (Value::Array(values), _) => values.push(text.into()),
                 _ if text.is_empty() => {}
+                (Value::Array(values), _) => values.push(text.into()),
                 (option, Ok(line)) if name == "header_line" => *option = line.into(),
                 (option, _) => *option = text.into(),
             }
@@ -177,7 +176,9 @@ impl Options {
                 .map(|value| read(value).ok_or_else(|| format!("{name} must be {expected}, not “{value}”")))
                 .transpose()
         }
-        if let Some(condition) = self.conditions.iter().find(|condition| !condition.contains('=')) {
+        if let Some(condition) =
+            self.conditions.iter().find(|condition| !condition.is_empty() && !condition.contains('='))
+        {
             return Err(format!("where must be Column=Value or Column!=Value, not “{condition}”"));
         } else if self.group_by.len() > limits::BREAKDOWNS {
             return Err(format!("group_by may name up to {} columns", limits::BREAKDOWNS));

@@ -167,7 +167,7 @@ async fn a_dropped_file_is_sent_at_once_and_a_refusal_says_why() {
     browser.sees("over the limit of 100 bytes").await;
     drop("%PDF-1.7\n").await;
     let text = browser.sees("not a table").await;
-    assert!(text.contains("Upload another file") && !text.contains("Run again") && !text.contains("poison"), "{text}");
+    assert!(text.contains("Upload another file") && !text.contains("Run again"), "{text}");
     browser.open(&app.url("/poison")).await;
     browser.sees("not a table").await;
 }

@@ -4,6 +4,7 @@ use super::{Basis, Notes};
 use crate::ALL_SHEETS;
 use crate::format::{list, plural, quoted};
 use crate::options::given;
+use crate::shape::names::{COST, Name, REVENUE};
 use crate::shape::{Found, RowDoubt, line_of};
 
 pub fn add(notes: &mut Notes) {
@@ -88,6 +89,16 @@ fn totals(notes: &mut Notes) {
         if let Some((label, totals)) = remedy.filter(|_| found.count > 0) {
             notes.offer(true, label.into(), |options| options.totals = Some(totals.into()));
         }
+    }
+    let has_total_of = |list: &str| tally.screen.totals.examples.iter().any(|(_, text)| Name::new(text).says(list));
+    let has_both_sides = [(REVENUE, COST), ("assets", "liabilities")]
+        .iter()
+        .any(|(one, other)| has_total_of(one) && has_total_of(other));
+    if has_both_sides
+        && notes.report.total.is_some()
+        && tally.overall.by_sign[1].values * 4 < tally.overall.by_sign[0].values
+    {
+        notes.warn("The table has totals for two sides of an account, such as income and expenses. Their rows are added together, so the total may mean nothing.".into());
     }
     notes.found(false, &tally.screen.totals, "Total rows were left out, so that nothing is counted twice.");
     notes.found(false, &tally.screen.footer, "The rows that close the table were left out.");

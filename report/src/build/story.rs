@@ -2,6 +2,7 @@
 
 use super::Basis;
 use crate::format::{clip, count, growth, plural};
+use crate::shape::names::Name;
 use crate::shape::{Dating, Formula, Kind, Proof, Role};
 use crate::{Comparison, Decimal, Mover, PeriodUnit, Report, Span, Summary};
 
@@ -71,7 +72,9 @@ fn what_changed(report: &Report, comparison: &Comparison) -> Vec<String> {
             })
             .cloned()
     };
+    // "Paid fell by 40" explains nothing.
     let columns = report.breakdowns.iter().map(|breakdown| breakdown.column.as_str());
+    let columns = columns.filter(|column| report.breakdowns.len() == 1 || !Name::new(column).says("status"));
     let mut leaders: Vec<Mover> =
         columns.filter_map(|column| leader(&comparison.movers, comparison.figures.previous, Some(column))).collect();
     // The first breakdown, and the greatest move of the others.
@@ -208,6 +211,9 @@ fn measure(Basis { study, shape, tally, .. }: Basis) -> Option<String> {
         &Proof::Balance(at) if clauses.is_empty() => format!("{} moves by {} {rows}", name(at), measure.name),
         &Proof::Balance(at) => format!("{} agrees {rows}", name(at)),
         &Proof::Product(a, b) => format!("{} is {} times {} {rows}", measure.name, name(a), name(b)),
+        &Proof::Discounted(a, b, off) => {
+            format!("{} is {} times {} less {} {rows}", measure.name, name(a), name(b), name(off))
+        }
         Proof::Sum(parts) if parts.len() > 3 => {
             format!("{} is the sum of {} to {} {rows}", measure.name, name(parts[0]), name(parts[parts.len() - 1]))
         }

@@ -88,7 +88,9 @@ impl TrendChart {
                 _ => "full",
             };
             let remark = period.remark().map(|remark| format!(" ({remark})")).unwrap_or_default();
-            let crowded = trend.periods.len() > 4 && at / every % 2 == 1;
+            // The labels are counted from the end, where the news is.
+            let back = trend.periods.len() - 1 - at;
+            let crowded = trend.periods.len() > 4 && back / every % 2 == 1;
             TrendColumn {
                 centre: (at as f64 + 0.5) * pitch,
                 top: 100.0 - bar.from - bar.length,
@@ -99,7 +101,7 @@ impl TrendChart {
                 title: format!("{}: {figure}{remark}", span.label()),
                 label: span.label(),
                 figure,
-                tick: (at % every == 0).then_some((tick, crowded)),
+                tick: back.is_multiple_of(every).then_some((tick, crowded)),
             }
         };
         let columns: Vec<_> = trend.periods.iter().enumerate().map(column).collect();

@@ -144,8 +144,9 @@ fn digits(number: Decimal) -> &'static str {
     "#,##0.000000000000000"[..6 + number.scale().min(15) as usize].trim_end_matches('.')
 }
 
-/// Charts the column `values` of the first `rows` rows of a sheet against its column `labels`.
-pub fn chart(kind: ChartType, title: &str, sheet: &str, rows: u32, labels: u16, values: u16) -> Chart {
+/// Charts the column `values` of a sheet against its column `labels`, for the first rows, which hold `sizes`.
+pub fn chart(kind: ChartType, title: &str, sheet: &str, sizes: &[Decimal], labels: u16, values: u16) -> Chart {
+    let rows = sizes.len() as u32;
     let mut chart = Chart::new(kind);
     chart
         .add_series()
@@ -159,12 +160,18 @@ pub fn chart(kind: ChartType, title: &str, sheet: &str, rows: u32, labels: u16, 
     chart.legend().set_hidden();
     // On a bar chart the axes change places.
     let low = rust_xlsxwriter::ChartAxisLabelPosition::Low;
-    if kind == ChartType::Bar {
+    let figures = if kind == ChartType::Bar {
         chart.y_axis().set_reverse().set_label_position(low);
-        chart.x_axis().set_major_gridlines(false);
+        chart.x_axis()
     } else {
         chart.x_axis().set_label_position(low);
-        chart.y_axis().set_major_gridlines(false);
+        chart.y_axis()
+    };
+    figures.set_major_gridlines(false);
+    figures.set_num_format(if sizes.iter().any(|size| size.to_f64().abs() >= 20.0) { "#,##0" } else { "General" });
+    // Bars that start above zero make a small difference look large.
+    if !sizes.iter().any(|size| size.is_negative()) {
+        figures.set_min(0);
     }
     chart.set_width(720).set_height(360);
     chart

@@ -67,9 +67,9 @@ fn summary(book: &mut Workbook, view: &View, chart: Option<Chart>) -> Result<(),
             or_empty((!card.note.is_empty()).then_some(&card.note), text),
         ])?;
     }
-    let opening = report.balance.iter().map(|balance| ("Opening balance".to_string(), Cell::Amount(balance.opening)));
+
     let totals = report.column_totals().into_iter().map(|(name, sum)| (format!("Total of {name}"), Cell::Number(sum)));
-    opening.chain(totals).try_for_each(|(name, cell)| sheet.add([text(name), cell]))?;
+    totals.into_iter().try_for_each(|(name, cell)| sheet.add([text(name), cell]))?;
     report.taken_as.iter().try_for_each(|sentence| paragraph(&mut sheet, sentence, &muted, 10.0))?;
     sheet.row += 1;
     if let Some(chart) = chart {
@@ -84,7 +84,9 @@ fn breakdown_chart(grouping: &Grouping, sheet: &str) -> Chart {
     let groups = grouping.breakdown.distinct + u64::from(grouping.breakdown.blank.is_some());
     let top = if groups > CHARTED.into() { format!(", top {CHARTED}") } else { String::new() };
     let values = grouping.fields().iter().position(|&field| field == grouping.main()).unwrap_or(0) as u16 + 1;
-    chart(ChartType::Bar, &(grouping.title() + &top), sheet, groups.min(CHARTED.into()) as u32, 0, values)
+    let slices = grouping.ranked().into_iter().chain(&grouping.breakdown.blank).take(CHARTED as usize);
+    let sizes: Vec<Decimal> = slices.map(|slice| grouping.size(&slice.figures).unwrap_or_default()).collect();
+    chart(ChartType::Bar, &(grouping.title() + &top), sheet, &sizes, 0, values)
 }
 
 fn breakdown(book: &mut Workbook, grouping: &Grouping, at: usize) -> Result<(), XlsxError> {
@@ -167,15 +169,10 @@ fn by_period(book: &mut Workbook, report: &Report, groupings: &[Grouping]) -> Re
 /// The columns of the trend's sheet are the start, the rows, the figure, a note and the period's name.
 fn trend_chart(view: &View) -> Option<Chart> {
     let (trend, subject) = (view.report.trend.as_ref()?, view.trend_subject());
+    let sizes: Vec<_> =
+        trend.periods.iter().map(|period| period.figures.size(view.report.summary).unwrap_or_default()).collect();
     let values = if subject == "Rows" { 1 } else { 2 };
-    Some(chart(
-        ChartType::Column,
-        &format!("{subject} by {}", trend.unit.name()),
-        "Trend",
-        trend.periods.len() as u32,
-        values + 1,
-        values,
-    ))
+    Some(chart(ChartType::Column, &format!("{subject} by {}", trend.unit.name()), "Trend", &sizes, values + 1, values))
 }
 
 fn trend(book: &mut Workbook, view: &View) -> Result<(), XlsxError> {

@@ -149,13 +149,20 @@ impl<'a> Sample<'a> {
             let before = (0..place.saturating_sub(2)).map(|from| self.numeric[from..place].to_vec());
             let after = (place + 4..=self.numeric.len()).map(|to| self.numeric[place + 1..to].to_vec());
             let sums = before.chain(after.rev()).chain(pairs().map(|(a, b)| vec![a, b])).map(Proof::Sum);
-            let mut proofs = pairs().map(|(a, b)| Proof::Product(a, b)).chain(sums);
+            let offs =
+                |(a, b)| others().filter(move |off| ![a, b].contains(off)).map(move |off| Proof::Discounted(a, b, off));
+            let discounted = pairs().filter(|_| self.numeric.len() <= 10).flat_map(offs);
+            // A discount of zero leaves the plain product, which so must hold on every row to come first.
+            let products = || pairs().map(|(a, b)| Proof::Product(a, b));
+            let always = products().filter(|proof| self.agreement(result, proof).0.broke == 0);
+            let mut proofs = always.chain(sums).chain(discounted).chain(products());
             found.extend(proofs.find(|proof| self.proves(result, proof)).map(|proof| (result, proof)));
         }
         found
     }
 
-    fn proves(&self, result: usize, proof: &Proof) -> bool {
+    /// How a relation fares, and the different results for which it held and could have failed.
+    fn agreement(&self, result: usize, proof: &Proof) -> (Agreement, HashSet<u64>) {
         let (mut agreement, mut telling, parts) = (Agreement::default(), HashSet::new(), proof.columns());
         for row in 0..self.len() {
             let Some(value) = self.numbers[result][row] else { continue };
@@ -166,9 +173,14 @@ impl<'a> Sample<'a> {
             if holds && !trivial {
                 telling.insert(value.to_bits());
             } else if agreement.broke > agreement.held + 8 {
-                return false;
+                break;
             }
         }
+        (agreement, telling)
+    }
+
+    fn proves(&self, result: usize, proof: &Proof) -> bool {
+        let (agreement, telling) = self.agreement(result, proof);
         // A discount may break a product on many rows. Small whole numbers agree by chance on as many.
         let is_large = telling.iter().any(|&bits| f64::from_bits(bits).abs() > self.rounding[result] * 200.0);
         let share = if is_large && matches!(proof, Proof::Product(..)) { 1 } else { 9 };

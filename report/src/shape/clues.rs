@@ -31,6 +31,8 @@ pub struct Clues {
     /// It lacks all of that.
     pub bare: bool,
     pub dated: bool,
+    /// Nothing at all is written where the measure belongs.
+    pub no_amount: bool,
     /// A blank row or a heading stands above it.
     pub after_gap: bool,
 }
@@ -103,6 +105,7 @@ pub struct Detector {
     /// The columns that say what a row is about, which a total leaves blank.
     descriptive: Vec<(usize, Kind)>,
     dates: Vec<usize>,
+    measured: Vec<usize>,
     /// The columns that say "total" on most rows, as "Population, total" does, and so set none apart.
     mute: Vec<usize>,
 }
@@ -121,7 +124,12 @@ impl Detector {
             let labelled = rows.clone().filter(|&&row| label(head.cell(row, at), false) >= Label::Loose).count();
             labelled > 2 && labelled * 4 > rows.clone().count() * 3
         };
-        Self { descriptive, dates, mute: (0..shape.kinds.len().min(30)).filter(is_mute).collect() }
+        Self {
+            descriptive,
+            dates,
+            measured: shape.measured(),
+            mute: (0..shape.kinds.len().min(30)).filter(is_mute).collect(),
+        }
     }
 
     /// Whether a row that has only one such column can look unlike the others.
@@ -150,6 +158,10 @@ impl Detector {
             .filter(|(at, cell)| !cell.iter().all(|&byte| byte <= b'9') && !self.mute.contains(at));
         // A full row has its label in front. Further right, "total" is more likely a word in a comment.
         let words = words.take(if clues.sparse { 12 } else { 4 });
-        Clues { label: words.map(|(_, cell)| label(cell, clues.sparse)).max().unwrap_or_default(), ..clues }
+        Clues {
+            label: words.map(|(_, cell)| label(cell, clues.sparse)).max().unwrap_or_default(),
+            no_amount: self.measured.iter().all(|&at| batch.cell(row, at).is_empty()),
+            ..clues
+        }
     }
 }

@@ -51,6 +51,9 @@ fn heading(name: &str, order: DateOrder) -> Option<Heading> {
             Ok(number @ 1..=12) if date::is_month_and_year(name.as_bytes()) => {
                 found = Some((PeriodUnit::Month, number))
             }
+            Ok(number @ 199_001..210_000) if (1..=12).contains(&(number % 100)) => {
+                (year, found) = (Some(number / 100), Some((PeriodUnit::Month, number % 100)))
+            }
             Ok(number) if word.len() == 2 => short = Some(2000 + number),
             Ok(_) => return None,
             Err(_) => match date::month_of(word.as_bytes()) {
@@ -126,6 +129,12 @@ pub fn series(study: &Study, columns: &[usize]) -> Vec<Series> {
     let months = |found: &Vec<(usize, Heading)>| (found.len(), found.iter().filter(|found| found.1.day == 1).count());
     let orders = study.overrides.order.map_or(vec![DateOrder::Mdy, DateOrder::Dmy], |order| vec![order]);
     let mut found = orders.into_iter().map(read).max_by_key(months).unwrap_or_default();
+    let numbered =
+        columns.windows(12).find(|run| (1..).zip(*run).all(|(month, &at)| study.name(at).parse::<u32>() == Ok(month)));
+    if let Some(run) = numbered.filter(|_| columns.iter().all(|&at| study.name(at) != "13" && study.name(at) != "0")) {
+        let month = |month| Heading { unit: PeriodUnit::Month, year: None, month, day: 1, rest: String::new() };
+        found = run.iter().copied().zip((1..).map(month)).collect();
+    }
     // `2010-11` is a month only among other months.
     let is_year = |(at, heading): &(usize, Heading)| {
         heading.unit == PeriodUnit::Year || date::is_fiscal_year(study.name(*at).as_bytes())

@@ -71,7 +71,8 @@ impl<'a> Judge<'a> {
         let filled = seen.numbers + seen.dates + seen.durations + seen.texts;
         // Few enough powers of ten lie between the ends for both to count the same way.
         let numbers = column.range.is_some_and(|(low, high)| {
-            let named = name.has(Sense::Date)
+            let is_month = name.ends_with(Sense::Period) && (190_001.0..210_000.0).contains(&low);
+            let named = (name.has(Sense::Date) || is_month)
                 && (!name.is_summable() || name.ends_with(Sense::Date) && low > 1e7)
                 && !name.is_id()
                 && low >= 10_000.0;

@@ -324,7 +324,9 @@ fn look(head: &Batch, row: Row, columns: &[Mix]) -> Look {
         && all.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
     let titled = || head.filled(row).any(|(_, cell)| is_known(cell));
     let years = values == 0 && (wholes.len() > 1 || titled());
-    if names > values || counts_up && titled() || years || values + wholes.len() == 0 {
+    let is_month = |number: &i64| is_year(number / 100) && (1..=12).contains(&(number % 100));
+    let months = all.len() == values && values > 2 && all.iter().all(is_month) && all.is_sorted_by(|a, b| a < b);
+    if names > values || months || counts_up && (titled() || all.len() == 12) || years || values + wholes.len() == 0 {
         Look::Names
     } else {
         Look::Data

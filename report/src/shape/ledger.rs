@@ -14,6 +14,8 @@ pub struct Ledger {
     /// The amount beside the last balance, and those below it. A balance may stand only at the end of each day.
     beside_last: f64,
     since: f64,
+    /// A subtotal came since, after which the balance may start afresh.
+    new_section: bool,
     /// Oldest first and newest first, then the same for a balance that moves against the amounts.
     ways: [Agreement; 4],
 }
@@ -22,7 +24,7 @@ impl Ledger {
     #[inline]
     pub fn add(&mut self, amount: f64, balance: Option<f64>, tolerance: f64) {
         let Some(balance) = balance else { return self.since += amount };
-        if let Some(last) = self.last {
+        if let Some(last) = self.last.filter(|_| !std::mem::take(&mut self.new_section)) {
             let (moved, down, up) = (balance - last, self.since + amount, self.beside_last + self.since);
             for (way, expected) in self.ways.iter_mut().zip([down, -up, -down, up]) {
                 if moved != 0.0 || expected != 0.0 {
@@ -32,6 +34,10 @@ impl Ledger {
         }
         self.first.get_or_insert((balance, self.since, amount));
         (self.last, self.beside_last, self.since) = (Some(balance), amount, 0.0);
+    }
+
+    pub fn end_section(&mut self) {
+        self.new_section = true;
     }
 
     fn best(&self) -> usize {

@@ -46,13 +46,16 @@ const WORDS: [(Sense, &str); 17] = [
     ),
     (
         Sense::Quantity,
-        "quantity qty unit count hours minutes duration population pop volume weight distance precipitation rainfall visit view click session case death vote sold stock menge anzahl stück stunden dauer quantité qté heures cantidad unidades horas quantità quantidade qtd ore aantal uren antal ilość množství adet miktar количество 数量 kwh",
+        "quantity qty unit count hours minutes duration population pop volume weight distance precipitation rainfall visit view click session case death vote sold stock menge anzahl stück stunden dauer quantité qté heures cantidad unidades horas quantità quantidade qtd ore aantal uren antal antall kpl mennyiség počet ks ilość množství adet miktar количество 数量 kwh",
     ),
     (
         Sense::Minor,
         "tax vat mwst ust tva iva btw fee discount rabatt shipping freight tip credit deposit other variance difference diff change",
     ),
-    (Sense::Price, "price preis prix precio prezzo preço prijs pris cena fiyat цена 单价 単価 each per msrp"),
+    (
+        Sense::Price,
+        "price preis prix precio prezzo preço prijs pris hinta egységár cena fiyat цена 单价 単価 each per msrp",
+    ),
     (
         Sense::Score,
         "score rating satisfaction satisfied nps csat stars temp temperature resolution response latency bewertung zufriedenheit temperatur température puntuación satisfacción calificación valutazione punteggio voto nota tevredenheid cijfer ocena puan оценка",
@@ -108,8 +111,9 @@ pub const FORECAST: &str = "forecast variance prognose abweichung écart";
 pub const DURATION: &str = "duration hours hrs spent worked elapsed length dauer stunden arbeitszeit durée heures duración duração horas durata ore duur uren";
 pub const CANCELLED: &str = "cancelled canceled void voided refunded refund returned reversed storniert storno erstattet annulé annulée remboursé remboursée cancelado cancelada anulado anulada reembolsado annullato annullata rimborsato geannuleerd terugbetaald makulerad anulowane iptal отменен отменён";
 
-/// German and Dutch join these to the end of other words.
-const ENDINGS: [&str; 9] = ["betrag", "summe", "umsatz", "kosten", "preis", "prijs", "nummer", "datum", "bedrag"];
+/// German and its neighbours join these to the end of other words.
+const ENDINGS: [&str; 11] =
+    ["pris", "hinta", "betrag", "summe", "umsatz", "kosten", "preis", "prijs", "nummer", "datum", "bedrag"];
 
 static SENSES: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| {
     WORDS.iter().flat_map(|&(sense, words)| words.split(' ').map(move |word| (word, sense))).collect()
@@ -185,7 +189,9 @@ impl Name {
     /// "Price" and "Unit cost", but not "Total price" or "Line price".
     pub fn is_price(&self) -> bool {
         let of_one = self.has(Sense::Price) || (self.is_money() && self.says("unit unitario unitaire hourly"));
-        let of_all = self.says("total totale line extended ext gesamt gesamtpreis totaal");
+        let is_total =
+            |word: &String| ["tota", "gesamt", "kokonais", "celk"].iter().any(|start| word.starts_with(start));
+        let of_all = self.says("line extended ext") || self.words.iter().any(is_total);
         of_one && (!of_all || self.says("per unit"))
     }
 

@@ -34,7 +34,8 @@ pub struct Condition {
 impl Wishes {
     pub fn new(layout: &Layout, options: &Options) -> Result<Self, Error> {
         let mut groups = Vec::new();
-        for name in &options.group_by {
+        let names = || options.group_by.iter().filter(|name| !name.trim().is_empty());
+        for name in names() {
             if let Wish::This(key) = wish(layout, Some(name), key)?
                 && !groups.contains(&key)
             {
@@ -43,7 +44,7 @@ impl Wishes {
         }
         let once_per = given(&options.once_per).map(|name| column(layout, name).ok_or_else(|| unknown(layout, name)));
         Ok(Self {
-            groups: if options.group_by.is_empty() { Wish::Any } else { Wish::This(groups) },
+            groups: if names().next().is_none() { Wish::Any } else { Wish::This(groups) },
             measure: wish(layout, given(&options.measure), formula)?,
             date: wish(layout, given(&options.date), column)?,
             once_per: once_per.transpose()?,
@@ -106,7 +107,7 @@ fn formula(layout: &Layout, text: &str) -> Option<Formula> {
 /// Conditions of one kind on one column become one, so that `Region=East` and `Region=West` keep both.
 fn conditions(layout: &Layout, texts: &[String]) -> Result<Vec<Condition>, Error> {
     let mut conditions: Vec<Condition> = Vec::new();
-    for text in texts {
+    for text in texts.iter().filter(|text| !text.is_empty()) {
         let split_at = |(at, _)| {
             let (name, value): (&str, _) = (&text[..at], text[at + 1..].trim().to_string());
             let (name, equal) = name.strip_suffix('!').map_or((name, true), |name| (name, false));

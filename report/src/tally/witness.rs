@@ -89,7 +89,8 @@ impl Witness {
                         self.signs.add(row.line, amount, balance.to_f64(), tolerance);
                     }
                 }
-                Proof::Product(..) | Proof::Sum(_) if !left_out && amount.values > 0 => {
+                Proof::Balance(_) => self.ledgers[part_of(row.line)].end_section(),
+                Proof::Product(..) | Proof::Discounted(..) | Proof::Sum(_) if !left_out && amount.values > 0 => {
                     let part = |column| cell(column, at).map(Decimal::to_f64);
                     self.agreement.note(proof.holds(amount.sum.to_f64(), part, rounding(amount.sum)));
                 }

@@ -46,7 +46,7 @@ impl Day {
         date((packed >> 9) as i16, (packed >> 5 & 15) as i8, (packed & 31) as i8)
     }
 
-    /// The date that a number stands for: a year, `10.2024`, a spreadsheet serial, `20240131`, or Unix time in UTC.
+    /// The date that a number stands for: a year, `10.2024`, a spreadsheet serial, `202401`, `20240131`, or Unix time in UTC.
     pub fn from_number(number: f64, from_1904: bool) -> Option<Self> {
         let after = |epoch: Date, days: u64| {
             let date = epoch.checked_add((days as i64).days()).ok()?;
@@ -57,6 +57,7 @@ impl Day {
             year @ 1700..2200 => Self::new(year as u32, 1, 1),
             serial @ 10_000..80_000 if from_1904 => after(date(1904, 1, 1), serial),
             serial @ 10_000..80_000 => after(date(1899, 12, 30), serial),
+            n @ 190_001..210_000 => Self::new(n as u32 / 100, n as u32 % 100, 1),
             n @ 17_000_000..22_000_000 => Self::new(n as u32 / 10_000, n as u32 / 100 % 100, n as u32 % 100),
             seconds @ 600_000_000..4_000_000_000 => after(date(1970, 1, 1), seconds / 86_400),
             millis @ 600_000_000_000..4_000_000_000_000 => after(date(1970, 1, 1), millis / 86_400_000),

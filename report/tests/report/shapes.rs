@@ -182,3 +182,21 @@ fn totals_far_beyond_the_first_rows_are_found_however_the_file_is_cut() {
         assert!(in_batches(&text, &Options::default(), Some(777)).unwrap() == whole);
     }
 }
+
+#[test]
+fn a_discounted_line_is_the_amount() {
+    let table = "Xa,Xb,Xc,Xd,Xe\nMug,2,10.50,10,18.90\nPen,3,4.10,20,9.84\nInk,5,7.30,5,34.68\nPad,4,2.25,0,9.00\n";
+    expect(table, 4, "72.42", &[]);
+}
+
+#[test]
+fn months_may_be_numbered() {
+    for names in [(1..=12).collect::<Vec<u32>>(), (202_501..=202_512).collect()] {
+        let line = |first: &str, cells: Vec<u32>| {
+            cells.iter().fold(first.to_string(), |line, cell| format!("{line},{cell}")) + "\n"
+        };
+        let report =
+            expect(line("Xa", names) + &line("Rent", vec![30; 12]) + &line("Pay", vec![70; 12]), 2, "1200", &[]);
+        assert_eq!(report.trend.unwrap().periods.len(), 12);
+    }
+}

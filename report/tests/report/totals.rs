@@ -54,3 +54,27 @@ fn another_column_can_prove_a_total() {
     assert_eq!((report.rows, report.total.as_deref(), report.warnings.len()), (2, Some("6"), 2));
     assert!(report.warnings[0].contains("price") && report.warnings[1].contains("another column adds up"));
 }
+
+#[test]
+fn a_tax_line_is_no_data_even_without_a_net_total() {
+    let rows = "Date,Item,Amount\n2024-01-01,A,51.20\n2024-01-02,B,17.35\n2024-01-03,C,31.45\n";
+    expect(format!("{rows},VAT 20%,20.00\n,Amount due,120.00\n"), 3, "100", &[]);
+}
+
+#[test]
+fn the_two_sides_of_an_account_are_not_added_in_silence() {
+    let table = "Line,Amount\nSales,1200.50\nFees,310.20\nTotal income,1510.70\nRent,400\nWages,620.10\nTotal expenses,1020.10\n";
+    expect(table, 4, "2530.80", &["two sides"]);
+    let account = report(format!("{table}Result,490.60\n"));
+    assert_eq!((account.rows, &account.total, account.breakdowns[0].groups[6].key.as_str()), (7, &None, "Result"));
+}
+
+#[test]
+fn a_first_row_with_only_a_balance_opens_a_statement_unless_its_amount_is_garbled() {
+    let table = |first| {
+        let rows = "2026-01-03,-20.25,79.75\n2026-01-04,7.50,87.25\n2026-01-05,-1.10,86.15\n";
+        format!("Date,Amount,Balance\n2026-01-02,{first},100.00\n{rows}")
+    };
+    assert_eq!(expect(table(""), 3, "-13.85", &[]).balance.unwrap().opening, decimal("100"));
+    expect(table("#REF!"), 4, "-13.85", &["not numbers"]);
+}

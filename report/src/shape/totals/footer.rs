@@ -16,8 +16,10 @@ pub struct Footer {
 
 /// With `read_on`, only a footer that is beyond doubt counts.
 pub fn find(table: &Table, tells_rows_apart: bool, read_on: bool) -> Option<Footer> {
-    let footer =
-        summary_block(table).or_else(|| after_grand_total(table, tells_rows_apart)).or_else(|| same_total_again(table));
+    let footer = summary_block(table)
+        .or_else(|| after_grand_total(table, tells_rows_apart))
+        .or_else(|| same_total_again(table))
+        .or_else(|| tax_lines(table));
     footer.filter(|footer| footer.doubt.is_none() || !read_on)
 }
 
@@ -80,4 +82,15 @@ fn same_total_again(table: &Table) -> Option<Footer> {
         above = above.with(entry);
         found.then_some(Footer { from: at, doubt: Some(RowDoubt::AfterTotal), is_sure: true })
     })
+}
+
+/// A tax line that stands between the data and the last total, with no net total above it.
+fn tax_lines(table: &Table) -> Option<Footer> {
+    let last = table.entries.len() - 1;
+    let is_tax = |&at: &usize| {
+        let clues = table.entries[at].clues;
+        clues.label == Label::Sequel && clues.sparse && !clues.dated
+    };
+    let from = table.counted(0..last).rev().take(4).take_while(is_tax).last().filter(|_| table.left_out[last])?;
+    (table.running(0..from).parts > 2).then_some(Footer { from, doubt: None, is_sure: false })
 }

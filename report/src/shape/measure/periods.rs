@@ -1,0 +1,75 @@
+//! A column for each month, quarter or year.
+
+use super::{Doubt, Formula, Measure, Search};
+use crate::PeriodUnit;
+use crate::shape::Role;
+use crate::shape::headings::{self, Series};
+use crate::shape::names::{ACTUAL, BUDGET, Name, Sense};
+use crate::value::{Day, number};
+
+impl Search<'_> {
+    /// A column for each month, quarter or year.
+    pub(super) fn periods(&mut self) -> Option<Measure> {
+        let columns = &self.evidence.columns;
+        let is_figure =
+            |&at: &usize| self.shape.kinds[at].is_numeric() || columns[at].seen.texts + columns[at].seen.dates == 0;
+        let mut all = headings::series(self.study, &(0..columns.len()).filter(is_figure).collect::<Vec<_>>());
+        for series in &mut all {
+            // Periods that are yet to come are blank or zero, and a year that has only begun to come in is thin.
+            series.columns.retain(|&(at, _)| self.shape.kinds[at].is_numeric());
+            let fullest = series.columns.iter().map(|&(at, _)| columns[at].seen.numbers).max().unwrap_or(0);
+            let thin = |at: usize| series.unit == PeriodUnit::Year && columns[at].seen.numbers * 2 < fullest;
+            while series.columns.pop_if(|&mut (at, _)| columns[at].is_within(0.0, 0.0) || thin(at)).is_some() {}
+        }
+        all.retain(|series| !series.columns.is_empty());
+        let rank = |series: &&Series| {
+            let (name, first) = (Name::new(&series.name), series.columns[0].0);
+            (name.says(ACTUAL), !name.says(BUDGET), self.points(first), series.columns.len())
+        };
+        let main = all.iter().rev().max_by_key(rank)?;
+        let added = main.unit != PeriodUnit::Year;
+        // "Sales 2023" and "Sales 2024" beside a better amount are only remarks on it.
+        let in_series = |at: usize| all.iter().any(|series| series.columns.iter().any(|column| column.0 == at));
+        if !added && self.shape.date_column().is_some() && self.best(|_| true).is_some_and(|best| !in_series(best)) {
+            return None;
+        }
+        let formula = |columns: Vec<(usize, Day)>| Formula::Periods { columns, added };
+        let mut measure = self.measure(formula(main.columns.clone()), None);
+        if added {
+            measure.name = if main.name.is_empty() { "Amount".into() } else { main.name.clone() };
+        }
+        // The budget for the same periods as the actuals so far.
+        let budget = all.iter().find(|series| series.name != main.name && Name::new(&series.name).says(BUDGET));
+        measure.beside = budget.and_then(|budget| {
+            let same = budget.columns.iter().filter(|column| main.columns.iter().any(|own| own.1 == column.1));
+            let same: Vec<_> = same.copied().collect();
+            (same.len() == main.columns.len()).then(|| (budget.name.clone(), formula(same)))
+        });
+        let name = Name::new(&main.name);
+        let percent =
+            main.columns.iter().all(|&(at, _)| columns[at].seen.units().any(|unit| number::unit_name(unit) == "%"));
+        let role = if percent || name.is_score() || name.has(Sense::Level) || name.is_price() {
+            Role::Level
+        } else {
+            Role::Amount
+        };
+        main.columns.iter().for_each(|&(at, _)| self.shape.roles[at] = role);
+        if added && self.never_falls(&main.columns) {
+            self.shape.doubts.push(Doubt::Cumulative);
+        }
+        Some(measure)
+    }
+
+    fn never_falls(&self, columns: &[(usize, Day)]) -> bool {
+        let steps = (0..self.sample.len()).flat_map(|row| {
+            columns.windows(2).map(move |pair| self.sample.at(pair[1].0, row) - self.sample.at(pair[0].0, row))
+        });
+        let (rises, falls) =
+            (steps.clone().filter(|&step| step > 0.0).count(), steps.filter(|&step| step < 0.0).count());
+        // Steady growth never falls either, but a running total ends many times as high as it began.
+        let sum = |column: &(usize, Day)| self.evidence.columns[column.0].sum;
+        rises >= 10
+            && falls * 50 <= rises
+            && sum(&columns[columns.len() - 1]) > sum(&columns[0]) * columns.len() as f64 * 0.6
+    }
+}
