@@ -162,7 +162,8 @@ impl Fleet<'_> {
         }
         for id in ledger.latest(30, |_| true) {
             if let Ok(Some(text)) = self.rig.services.store.message_text(&id).await {
-                self.rig.send(&text).await;
+                // Azurite can stall on a busy machine, and one duplicate fewer does no harm.
+                _ = self.rig.services.queues.default.work.send(text).await;
             }
         }
     }

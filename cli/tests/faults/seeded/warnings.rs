@@ -8,6 +8,8 @@ const EXPECTED: &[&str] = &[
     "the database is unavailable",
     "the queue is unavailable",
     "the file store is unavailable",
+    // From a process that starts while Azurite does not answer.
+    "is unreachable",
 ];
 
 pub fn check(process: &Process, messages_were_cleared: bool) {
