@@ -149,7 +149,10 @@ impl Job for Harmful {
             Self::BlameTheStorage => Err(JobError::Outage("on purpose".into())),
             Self::EndTheProcess => std::process::exit(70),
             Self::ReturnTwoMegabytes => Ok("x".repeat(2_000_000).into()),
-            Self::ComputeForEver => Ok(context.compute(|_| std::thread::sleep(Duration::MAX)).await.into()),
+            Self::ComputeForEver => {
+                context.compute(|_| std::thread::sleep(Duration::MAX)).await;
+                Ok(Value::Null)
+            }
         }
     }
 }

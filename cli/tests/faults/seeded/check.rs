@@ -9,10 +9,10 @@ use reportq_shared::{
     Time, digest,
     job::{Job, Outcome, State},
     message,
-    queue::QueuePair,
+    queue::{Queue, QueuePair},
     store::{Counts, Page},
 };
-use reportq_testkit::until;
+use reportq_testkit::{on_sqlite, until};
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -70,7 +70,7 @@ pub async fn check(rig: &Rig, ledger: &Ledger, queues: &[QueuePair], parked: u64
     let reports = jobs.iter().filter(|job| job.kind == "report").flat_map(|job| &job.attempts);
     assert!(most_at_once(reports) <= REPORTS_AT_ONCE, "reports ran beyond their limit");
     for queue in queues {
-        check_poison(queue, &jobs).await;
+        check_poison(rig, queue, &jobs).await;
     }
 
     let mut attempts = BTreeMap::new();
@@ -149,7 +149,7 @@ async fn check_job(rig: &Rig, job: &Job, order: Order) {
     }
 }
 
-async fn check_poison(queue: &QueuePair, jobs: &[Job]) {
+async fn check_poison(rig: &Rig, queue: &QueuePair, jobs: &[Job]) {
     let failed = jobs.iter().filter(|job| job.state == State::Failed && job.queue == queue.name);
     let mut failed: Vec<&str> = failed.map(|job| &*job.id).collect();
     failed.sort_unstable();
@@ -157,9 +157,19 @@ async fn check_poison(queue: &QueuePair, jobs: &[Job]) {
     until("the poison queue to hold one message for each failed job", async || {
         holds(poison, failed.len() as u64).await;
         let id_in = |text: &str| message::decode(text).unwrap().id.unwrap();
-        let mut ids: Vec<String> = read_all(poison).await.iter().map(|message| id_in(&message.text)).collect();
+        let mut ids: Vec<String> = texts_in(rig, poison).await.iter().map(|text| id_in(text)).collect();
         ids.sort_unstable();
         (ids == failed).then_some(())
     })
     .await;
+}
+
+/// The embedded queue is read as a table: after a clock skew, what its processes show is still hidden by this clock.
+async fn texts_in(rig: &Rig, queue: &dyn Queue) -> Vec<String> {
+    if queue.backend().on_azure {
+        return read_all(queue).await.into_iter().map(|message| message.text).collect();
+    }
+    let mut file = on_sqlite(&rig.data_dir().join("queue.db"), "SELECT 1").await;
+    let query = format!(r#"SELECT text FROM "queue:{}""#, queue.name());
+    sqlx::query_scalar(sqlx::AssertSqlSafe(query)).fetch_all(&mut file).await.unwrap()
 }
