@@ -17,6 +17,7 @@ async fn a_request_is_held_until_its_job_ends(stack: Stack) {
     let began = Instant::now();
     expect(result(&good, "400ms"), 202).await;
     assert!(began.elapsed() >= Duration::from_millis(400));
+    expect(result(&good, ""), 202).await;
     refused(result(&good, "soon"), 422, "such as 500ms").await;
     refused(result("absent", "10m"), 404, "no such job").await;
 
@@ -26,7 +27,11 @@ async fn a_request_is_held_until_its_job_ends(stack: Stack) {
         app.post(&format!("/api/jobs/{doomed}/cancel")).await
     };
     let all = async {
-        tokio::join!(expect(result(&good, "600"), 303), refused(result(&doomed, "10m"), 409, "cancelled"), cancel)
+        tokio::join!(
+            expect(result(&good, "99999999999h"), 303),
+            refused(result(&doomed, "10m"), 409, "cancelled"),
+            cancel
+        )
     };
     tokio::time::timeout(Duration::from_secs(60), all).await.expect("an ending answers those who wait");
 

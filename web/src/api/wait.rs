@@ -39,7 +39,7 @@ impl Wait {
     }
 
     fn length(&self) -> Result<Duration, Error> {
-        let Some(text) = &self.wait else { return Ok(Duration::ZERO) };
+        let Some(text) = self.wait.as_ref().filter(|text| !text.is_empty()) else { return Ok(Duration::ZERO) };
         let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
         let unit = match unit {
             "ms" => Some(Duration::from_millis(1)),
@@ -50,7 +50,6 @@ impl Wait {
         };
         let unit = unit.filter(|_| !digits.is_empty());
         let unit = unit.ok_or_else(|| Error::invalid("wait must be a duration such as 500ms, 30s or 2m."))?;
-        let length = unit * digits.parse().unwrap_or(u32::MAX);
-        Ok(length.min(LONGEST))
+        Ok(LONGEST.min(unit * digits.parse().unwrap_or(u32::MAX)))
     }
 }
