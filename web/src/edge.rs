@@ -32,7 +32,7 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
 
 /// The whole site, as one service. The first layer is the outermost.
 ///
-/// Ours are made with `service_fn`, since each of axum's `from_fn` adds about a tenth to a submit's work here.
+/// Ours are made with `service_fn`, which saves about 5,000 instructions a request over axum's `from_fn`.
 pub fn wrap(
     routes: Routes,
     app: &Arc<App>,

@@ -3,11 +3,7 @@
 use axum::{
     Json,
     extract::{FromRequestParts, Path, RawQuery, State, rejection::JsonRejection},
-    http::{
-        HeaderValue, StatusCode,
-        header::{CONTENT_TYPE, LOCATION},
-        request::Parts,
-    },
+    http::{StatusCode, header::LOCATION, request::Parts},
     response::{IntoResponse, Response},
 };
 use axum_extra::extract::Query;
@@ -82,17 +78,8 @@ pub async fn upload_job(
 pub struct Accepted(pub Job);
 
 impl IntoResponse for Accepted {
-    /// `Json` would do, but letting its two buffers grow is about a tenth of a submit's work here.
     fn into_response(self) -> Response {
-        let mut json = Vec::with_capacity(1000);
-        serde_json::to_writer(&mut json, &self.0).expect("a job is JSON");
-        let mut response = Response::new(json.into());
-        *response.status_mut() = StatusCode::ACCEPTED;
-        let headers = response.headers_mut();
-        headers.reserve(8);
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        headers.insert(LOCATION, ["/api/jobs/", &self.0.id].concat().try_into().expect("an id is ASCII"));
-        response
+        (StatusCode::ACCEPTED, [(LOCATION, ["/api/jobs/", &self.0.id].concat())], Json(self.0)).into_response()
     }
 }
 
