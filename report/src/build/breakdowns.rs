@@ -99,7 +99,8 @@ pub fn merge_equal_names(tally: &mut Tally) {
     }
 }
 
-pub fn add(report: &mut Report, basis: Basis, calendar: Option<&Calendar>, period: Option<Span>) {
+/// The breakdowns of the report. Amounts in several currencies are broken down by those.
+fn reported(basis: Basis<'_>) -> impl Iterator<Item = Keyed<'_>> {
     let Basis { study, shape, scale, .. } = basis;
     let mut keys = shape.breakdowns.clone();
     if let Some(currency) = shape.currency.filter(|_| !scale.currencies.is_empty()) {
@@ -109,7 +110,25 @@ pub fn add(report: &mut Report, basis: Basis, calendar: Option<&Calendar>, perio
             keys.push(currency);
         }
     }
-    for keyed in keys.into_iter().filter_map(|key| Keyed::new(basis, key)) {
+    keys.into_iter().filter_map(move |key| Keyed::new(basis, key))
+}
+
+/// Every group of the first breakdown, by signed size.
+pub fn every_group(basis: Basis) -> Vec<Group> {
+    let Some(keyed) = reported(basis).next() else { return Vec::new() };
+    let medians = basis.scale.medians(|point| point.in_total.then_some(point.groups[keyed.place]));
+    let mut groups = Vec::with_capacity(keyed.ids().count());
+    groups.extend(
+        keyed.ids().map(|id| Group { key: keyed.name(id), figures: keyed.figures(&keyed.sum(id), medians.get(&id)) }),
+    );
+    let size = |group: &Group| (group.figures.size(basis.shape.summary), group.figures.count);
+    groups.sort_unstable_by(|a, b| size(b).cmp(&size(a)).then_with(|| a.key.cmp(&b.key)));
+    groups
+}
+
+pub fn add(report: &mut Report, basis: Basis, calendar: Option<&Calendar>, period: Option<Span>) {
+    let Basis { study, shape, scale, .. } = basis;
+    for keyed in reported(basis) {
         let medians = scale.medians(|point| point.in_total.then_some(point.groups[keyed.place]));
         let figures = |id: u32| keyed.figures(&keyed.sum(id), medians.get(&id));
         let mut ranked: Vec<(Option<Decimal>, u32)> =
@@ -119,8 +138,6 @@ pub fn add(report: &mut Report, basis: Basis, calendar: Option<&Calendar>, perio
         let blank = (keyed.sum(0).count > 0).then(|| figures(0));
         let (column, distinct) = (study.key_name(keyed.key).to_string(), ranked.len() as u64);
         if report.breakdowns.is_empty() {
-            ranked.sort_unstable_by_key(by_signed_size);
-            report.groups = ranked.iter().map(|&(_, id)| Group { key: keyed.name(id), figures: figures(id) }).collect();
             (report.group_by, report.blank_group) = (Some(column.clone()), blank);
         }
 
@@ -230,7 +247,12 @@ pub fn note(notes: &mut Notes) {
         });
     }
     let report = &*notes.report;
-    let names = report.groups.iter().map(|group| &group.key).chain(report.columns.iter().map(|column| &column.name));
+    let names = report
+        .breakdowns
+        .iter()
+        .flat_map(|breakdown| &breakdown.groups)
+        .map(|group| &group.key)
+        .chain(report.columns.iter().map(|column| &column.name));
     if names.into_iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
         notes.warn("Some characters could not be read and show as “\u{fffd}”. Try another encoding.".into());
     }

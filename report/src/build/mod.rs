@@ -52,6 +52,12 @@ pub fn report(study: &Study, shape: &Shape, mut tally: Tally) -> Result<Report, 
     periods::note(&mut notes, calendar.as_ref(), period);
     cells::add_others(&mut notes);
     breakdowns::note(&mut notes);
+
+    // The months go before every group's name is copied, which keeps the peak low.
+    tally.keys.iter_mut().for_each(|(_, groups)| groups.forget_months());
+    tally.evidence.outline = Default::default();
+    let scale = Scale::new(study, shape, &tally)?;
+    report.groups = breakdowns::every_group(Basis { study, shape, tally: &tally, scale: &scale });
     Ok(report)
 }
 

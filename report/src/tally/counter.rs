@@ -124,8 +124,10 @@ impl Counter {
                 // With no branch on what they load, these look-ups all wait for memory at once and warm the cache.
                 let touch = |key: &u64| dictionary.table.find(spread(*key), |_| true).map_or(0, |entry| entry.id);
                 ids.extend(keys.iter().flatten().map(touch));
+                // The names of groups are compared too.
+                let named = if dictionary.most_bytes.is_some() { &ids[..] } else { &[] };
                 let first_byte = |&id: &u32| dictionary.label(id).first().map_or(0, |&byte| u64::from(byte));
-                std::hint::black_box(ids.iter().map(first_byte).sum::<u64>());
+                std::hint::black_box((&ids, named.iter().map(first_byte).sum::<u64>()));
                 ids.clear();
             }
             for (at, key) in keys.iter().enumerate() {

@@ -133,6 +133,11 @@ impl Groups {
         }
     }
 
+    /// Frees the months, once nothing more is asked of them.
+    pub fn forget_months(&mut self) {
+        self.months = Vec::new();
+    }
+
     /// Moves the sums of one group to another, which turned out to have the same name.
     pub fn merge(&mut self, from: u32, to: u32) {
         for sums in [&mut self.totals, &mut self.beside].into_iter().chain(&mut self.months) {
