@@ -59,54 +59,63 @@ async fn open(folder: &Path) {
 }
 
 #[tokio::test]
-#[ignore = "rewrites this release's folder"]
-async fn write_the_folder() {
-    let mut app = App::embedded().await;
-    app.set("REPORTQ_MAX_ATTEMPTS", 2);
-    let (mut web, mut worker, services) = (app.web().await, app.worker(), app.services().await);
-    let depths = async |waiting, poisoned| {
-        let reached = async || {
-            let depths = (
-                services.queues.default.work.depth().await.unwrap(),
-                services.queues.default.poison.depth().await.unwrap(),
-            );
-            (depths == (waiting, poisoned)).then_some(())
-        };
-        until("the queues to settle", reached).await
+#[ignore = "rewrites this release's folders"]
+async fn write_the_folders() {
+    for (stack, suffix) in [(Stack::Embedded, ""), (Stack::Postgres, "-postgres")] {
+        let mut app = App::new(stack).await.expect("PostgreSQL is installed");
+        app.set("REPORTQ_MAX_ATTEMPTS", 2);
+        use_for_a_while(&app).await;
+        let folder = in_repository(STORED).join(format!("{}{suffix}", env!("CARGO_PKG_VERSION")));
+        save(&app, &folder).await;
+        open(&folder).await;
+    }
+}
+
+/// Leaves jobs in every state that lasts, with messages on both queues.
+async fn use_for_a_while(app: &App) {
+    let (mut web, mut worker, queue) = (app.web().await, app.worker(), app.services().await.queues.default);
+    let depths = async |wanted| {
+        let depths = async || (queue.work.depth().await.unwrap(), queue.poison.depth().await.unwrap());
+        until("the queues to settle", async || (depths().await == wanted).then_some(())).await;
+        // Lets the process record the message that it has just sent.
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     };
-    crate::report::store(&app).await;
+    crate::report::store(app).await;
     app.measured(&app.upload().await).await;
-    app.job_in(&app.probe(json!({ "fail_attempts": 2 })).await, "failed").await;
-    services.queues.default.work.send(UNDECODABLE.into()).await.unwrap();
-    depths(0, 2).await;
-    // Lets the worker record the poison copy that it has just sent.
-    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    app.job_in(&app.probe(json!({ "fail_attempts": 2, "log": "a line" })).await, "failed").await;
+    queue.work.send(UNDECODABLE.into()).await.unwrap();
+    depths((0, 2)).await;
     worker.kill();
     app.upload().await;
-    services
-        .queues
-        .default
-        .work
-        .send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string())
-        .await
-        .unwrap();
-    depths(2, 2).await;
+    queue.work.send(json!({ "id": "from-outside", "kind": "probe", "params": {} }).to_string()).await.unwrap();
+    depths((2, 2)).await;
     web.kill();
+}
 
-    let folder = in_repository(STORED).join(env!("CARGO_PKG_VERSION"));
-    _ = std::fs::remove_dir_all(&folder);
+/// Keeps nothing that names this machine.
+async fn save(app: &App, folder: &Path) {
+    _ = std::fs::remove_dir_all(folder);
     copy(&app.data_dir().join("files"), &folder.join("files"));
-    let without_host_name = "UPDATE jobs SET worker = 'worker' WHERE worker IS NOT NULL; \
-        UPDATE attempts SET worker = 'worker'; DELETE FROM workers; DELETE FROM leaders;";
-    for (file, first) in [("jobs.db", without_host_name), ("queue.db", "")] {
+    let without_host_name = "UPDATE jobs SET worker = 'worker' WHERE worker IS NOT NULL; UPDATE attempts SET worker = 'worker'; \
+        DELETE FROM activity; DELETE FROM consumers; DELETE FROM workers; DELETE FROM leaders;";
+    let vacuum = async |file: &str, first: &str| {
         let script = format!("{first} VACUUM INTO '{}'", folder.join(file).display());
         reportq_testkit::on_sqlite(&app.data_dir().join(file), &script).await;
-        let bytes = std::fs::read(folder.join(file)).unwrap();
+    };
+    vacuum("queue.db", "").await;
+    if let Some(postgres) = &app.postgres {
+        postgres.psql(&format!("SET search_path = reportq; {without_host_name}"));
+        std::fs::write(folder.join("jobs.sql"), postgres.dump()).unwrap();
+        std::fs::copy(app.data_dir().join(".reportq-folder"), folder.join(".reportq-folder")).unwrap();
+    } else {
+        vacuum("jobs.db", without_host_name).await;
+    }
+    for file in ["queue.db", "jobs.db", "jobs.sql"] {
+        let text = String::from_utf8_lossy(&std::fs::read(folder.join(file)).unwrap_or_default()).into_owned();
         for local in [format!("{}-", reportq_shared::host()), app.home.path().display().to_string()] {
-            assert!(!String::from_utf8_lossy(&bytes).contains(&local), "{file} holds {local}");
+            assert!(!text.contains(&local), "{file} holds {local}");
         }
     }
-    open(&folder).await;
 }
 
 /// The ids of exactly `N` jobs, newest first.
