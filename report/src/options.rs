@@ -17,62 +17,91 @@ pub const ALL_SHEETS: &str = "*";
 const TITLE: usize = 200;
 
 /// Overrides for a report. Whatever is unset or empty is worked out from the file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// The columns to break the rows down by, or [`NONE`].
+    /// The columns to break the rows down by, or `none`.
     #[serde(with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    #[schema(schema_with = one_or_many::group_by)]
     pub group_by: Vec<String>,
-    /// The column to sum, `Qty * Price`, `Actual - Budget`, or [`NONE`] to count rows.
+    /// The column to sum, `Qty * Price`, `Actual - Budget`, or `none` to count rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measure: Option<String>,
     /// The main figure: `sum`, `average` or `median`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(sum|average|median)?$")]
     pub summary: Option<String>,
-    /// The column that dates each row, or [`NONE`].
+    /// The column that dates each row, or `none`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<String>,
     /// The period to compare: `2026-10`, `2026-Q3` or `2026`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^((1[7-9]|2[01])[0-9]{2}(-(0[1-9]|1[0-2]|Q[1-4]))?)?$")]
     pub period: Option<String>,
     /// Which rows count: each is `Column=Value` or `Column!=Value`.
     #[serde(rename = "where", with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    #[schema(schema_with = one_or_many::conditions)]
     pub conditions: Vec<String>,
     /// The report's heading, and the name of its downloads.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 200)]
     pub title: Option<String>,
     /// What to do with total rows: `keep`, `suspected` or `continue`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(keep|suspected|continue)?$")]
     pub totals: Option<String>,
     /// A column of ids, for each of which the measure counts once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub once_per: Option<String>,
     /// `add` sums amounts whatever their currency.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(add)?$")]
     pub currencies: Option<String>,
-    /// The name of a workbook's sheet, or [`ALL_SHEETS`].
+    /// The name of a workbook's sheet, or `*` for all that share a header.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
     /// An encoding label such as `utf-8` or `windows-1252`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(utf-8|utf-16(le|be)?|windows-125[0-8]|iso-8859-[1-9]|shift_jis|euc-(jp|kr)|gbk|big5)?$")]
     pub encoding: Option<String>,
     /// One character, or `comma`, `semicolon`, `tab`, `pipe`, `space` or `none`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = r"^([\x01-\x09\x0b\x0c\x0e-!#-/:-@\[-`{-\x7f]|comma|semicolon|tab|pipe|space|none)?$")]
     pub separator: Option<String>,
     /// The line that holds the column names, counted from 1; 0 says that there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header_line: Option<u64>,
     /// The decimal mark: `point` or `comma`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(point|comma)?$")]
     pub decimal: Option<String>,
     /// The order of day, month and year: `dmy`, `mdy` or `ymd`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(dmy|mdy|ymd)?$")]
     pub date_order: Option<String>,
 }
 
 /// An option that may repeat is a string when it stands once, and else a list.
 mod one_or_many {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde_json::json;
+    use utoipa::openapi::{RefOr, Schema};
+
+    use crate::limits;
+
+    pub fn group_by() -> RefOr<Schema> {
+        schema("The columns to break the rows down by, or `none`.", "", limits::BREAKDOWNS)
+    }
+
+    pub fn conditions() -> RefOr<Schema> {
+        schema("Which rows count: each is `Column=Value` or `Column!=Value`.", "=|^$", limits::CONDITIONS)
+    }
+
+    fn schema(description: &str, pattern: &str, most: usize) -> RefOr<Schema> {
+        let one = json!({ "type": "string", "pattern": pattern });
+        let any = json!([one, { "type": "array", "items": one, "maxItems": most }, { "type": "null" }]);
+        serde_json::from_value(json!({ "description": description, "oneOf": any })).expect("it is a schema")
+    }
 
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]

@@ -6,21 +6,24 @@ use reportq_report::{Error, Input, Options, Summary, limits};
 use reportq_shared::files::{check_path, further_input};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use utoipa::PartialSchema;
+use utoipa::ToSchema;
 
-use super::api::ReportParams;
+use super::api::with_options;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 pub struct Report {
-    /// A path in the file store.
+    /// A relative path in the file store, such as an earlier job's `input`.
+    #[schema(pattern = r"^(?!(.*/)?\.\.?(/|$))(?![^/]*[:|](/|$))[^/\\\x00-\x1f\x7f]+(/[^/\\\x00-\x1f\x7f]+)*/?$")]
     input: String,
     /// What the report calls the file.
     file_name: Option<String>,
     /// What it calls the files that were uploaded with that one.
     #[serde(default)]
+    #[schema(max_items = 99)]
     more_files: Vec<String>,
     /// Parsed apart, because serde cannot refuse unknown fields in a flattened struct.
     #[serde(flatten)]
+    #[schema(ignore)]
     options: Map<String, Value>,
 }
 
@@ -61,7 +64,7 @@ impl Job for Report {
     const KIND: &str = "report";
 
     fn params_schema() -> Option<Schema> {
-        Some(ReportParams::schema())
+        Some(with_options::<Self>())
     }
 
     fn validate(&self) -> Result<(), String> {
