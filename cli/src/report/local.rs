@@ -101,6 +101,7 @@ impl Choices {
 const READING: &str = "Reading (worked out from the file unless given)";
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    reportq_shared::runtime::process::return_freed_memory();
     let Args { files, json, out, choices } = args;
     let options = choices.options();
     let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();

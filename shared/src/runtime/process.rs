@@ -27,6 +27,7 @@ where
     unsafe {
         libc::umask(0o077)
     };
+    return_freed_memory();
     let run = || -> Result<()> {
         let tracer = telemetry::start(name, &settings.watching)?;
         let runtime = tokio::runtime::Runtime::new()?;
@@ -52,5 +53,16 @@ where
             eprintln!("{name}: {}", redact(&format!("{error:#}")));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Left alone, glibc learns from each large buffer that is freed to keep the next, so a report's peak would be the sum
+/// of its stages and not the largest.
+pub fn return_freed_memory() {
+    // SAFETY: `mallopt` takes no pointer, and ignores a value that it does not accept.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
     }
 }
