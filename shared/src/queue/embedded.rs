@@ -74,6 +74,10 @@ impl<'a> QueueFile<'a> {
         let mut tx = self.db.begin().await?;
         let index = format!("\"visible:{name}\"");
         tx.script(&reportq_migrations::QUEUE_TABLE.replace("{queue}", &table(name)).replace("{index}", &index)).await?;
+        // Each queue numbers its messages in a range of its own, since a message's id may become a job's.
+        let range = sql("INSERT INTO sqlite_sequence SELECT $1, (SELECT COUNT(*) FROM sqlite_sequence) << 40
+                         WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = $1)");
+        range.bind(format!("{PREFIX}{name}")).run(&mut tx).await?;
         tx.commit().await?;
         let nudge = Nudge::new(self.folder.join(format!("{name}.sock")));
         let table = Arc::new(Table { db: self.db.clone(), name: name.into(), nudge });
@@ -251,5 +255,16 @@ fn received(mut rows: Vec<Row>, token: &str) -> Vec<Received> {
 impl From<DbError> for QueueError {
     fn from(error: DbError) -> Self {
         Self::Unavailable(error.to_string())
+    }
+}
+
+#[tokio::test]
+async fn two_queues_never_give_a_message_the_same_number() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = QueueFile::open(folder.path()).await.unwrap();
+    let mut numbers = HashSet::new();
+    for name in ["one", "other", "one"] {
+        let sent = file.queue(name).await.unwrap().send("text".into()).await.unwrap();
+        assert!(numbers.insert(key(&sent.receipt).unwrap().seq), "{name}");
     }
 }
