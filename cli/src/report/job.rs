@@ -85,7 +85,8 @@ impl Job for Report {
         let made = context.compute(move |progress| {
             let inputs: Vec<_> = tables.iter().map(|(table, name)| Input { path: &table.path, name }).collect();
             let report = reportq_report::make_of(&inputs, &options, &|done| progress.report(done))?;
-            report.files().map(|files| (report, files))
+            let files = report.files().collect::<Result<Vec<_>, _>>()?;
+            Ok((report, files))
         });
         let (report, files) = made.await.map_err(job_error)?;
         let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();

@@ -124,7 +124,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
     if let Some(folder) = &out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        for (name, bytes) in report.files()? {
+        for file in report.files() {
+            let (name, bytes) = file?;
             let path = folder.join(report.download_name(name));
             std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
         }

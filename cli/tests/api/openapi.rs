@@ -15,6 +15,11 @@ async fn schemathesis_finds_no_failure(stack: Stack) {
     // No invented address may become one that ReportQ could call.
     let mut document = app.get("/openapi.json").await;
     document["components"]["schemas"]["NewToken"]["properties"].as_object_mut().unwrap().remove("webhook").unwrap();
+    // An invented wait may last minutes, and has tests of its own.
+    for path in ["/api/jobs/{id}", "/api/jobs/{id}/result"] {
+        let parameters = document["paths"][path]["get"]["parameters"].as_array_mut().unwrap();
+        parameters.retain(|parameter| parameter["name"] != "wait");
+    }
     std::fs::write(app.home.path().join("openapi.json"), document.to_string()).unwrap();
     python.args(["-m", "schemathesis.cli", "run", "openapi.json", "--url", &app.url(""), "--checks=all", "--seed=1"]);
     python.args(["--max-examples=10", "--header", &format!("Authorization: Bearer {TOKEN}")]);

@@ -303,7 +303,7 @@ async fn a_role_that_may_not_update_is_named_and_the_worker_stays_up() {
 fn the_template_grants_a_role_that_may_update() {
     let storage = template("storage");
     assert!(storage.contains("queueContributor = '974c5e8b-45b9-4653-ba55-5f855dd0fb88'"));
-    assert!(storage.contains("{ queue: 0, principal: workerPrincipal, role: queueContributor }"));
+    assert!(storage.contains("{ queue: queue, principal: workerPrincipal, role: queueContributor }"));
 }
 
 /// The only worker is removed mid-job, every time.

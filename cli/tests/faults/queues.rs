@@ -24,7 +24,9 @@ async fn a_queue_has_its_own_slots_poison_queue_and_pause(stack: Stack) {
     let (webs, _worker) = (rig.two_webs().await, rig.test_worker());
 
     // The default queue is full, and has a backlog.
-    let (gated, behind) = (rig.gated().await, webs.submit(json!({ "kind": "echo" })).await);
+    let gated = rig.gated().await;
+    rig.running(&gated.id, 1).await;
+    let behind = webs.submit(json!({ "kind": "echo" })).await;
     holds(&*rig.services.queues.default.work, 2).await;
     let poisoned = rig.ends(&webs.probe(json!({ "fail_attempts": 1 })).await, State::Failed).await;
     assert_eq!(poisoned.queue, "mail");

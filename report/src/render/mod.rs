@@ -27,21 +27,28 @@ fn output(error: impl ToString) -> Error {
 }
 
 impl Report {
-    /// The four downloads, by name.
-    pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>, Error> {
+    /// The four downloads, by name. Each is made when it is asked for, so a caller need not hold them all.
+    pub fn files(&self) -> impl Iterator<Item = Result<(&'static str, Vec<u8>), Error>> {
+        type Make = fn(&Report) -> Result<Vec<u8>, Error>;
+        let files: [(&str, Make); 4] = [
+            ("report.html", Self::page),
+            ("report.xlsx", Self::workbook),
+            ("report.json", Self::json),
+            ("breakdown.csv", |report| report.csv().map_err(output)),
+        ];
+        files.into_iter().map(|(name, make)| Ok((name, make(self)?)))
+    }
+
+    fn page(&self) -> Result<Vec<u8>, Error> {
         let page = Page { title: self.heading(), css: crate::CSS, body: &self.body_html() };
-        Ok(vec![
-            ("report.html", page.render().map_err(output)?.into()),
-            (
-                "report.xlsx",
-                xlsx::write(self).map_err(|error| match error {
-                    rust_xlsxwriter::XlsxError::IoError(error) => Error::Io(error),
-                    other => output(other),
-                })?,
-            ),
-            ("report.json", self.json()?),
-            ("breakdown.csv", self.csv().map_err(output)?),
-        ])
+        Ok(page.render().map_err(output)?.into())
+    }
+
+    fn workbook(&self) -> Result<Vec<u8>, Error> {
+        xlsx::write(self).map_err(|error| match error {
+            rust_xlsxwriter::XlsxError::IoError(error) => Error::Io(error),
+            other => output(other),
+        })
     }
 
     /// `report.json`

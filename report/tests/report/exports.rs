@@ -45,7 +45,7 @@ fn check(folder: &str) -> usize {
         for (path, want) in case["want"].as_object().unwrap() {
             assert!(same(find(&json, path), want) || (warns && case["or_warns"] == true), "{path} of {context}");
         }
-        assert_eq!(report.files().unwrap().len(), 4);
+        assert_eq!(report.files().map(Result::unwrap).count(), 4);
     }
     cases.len()
 }
