@@ -21,6 +21,7 @@ const SETTINGS: &str = "
     SET idle_in_transaction_session_timeout = '4s';
     -- Every statement has an index. A plan made while the tables were tiny must not outlive that time.
     SET enable_seqscan = off;
+    SET plan_cache_mode = force_custom_plan;
     SET jit = off;
     SET client_min_messages = warning;
     -- The schema `reportq`, unless the operator chose another, or this role could not make it.
