@@ -2,6 +2,7 @@
 
 mod alerts;
 mod compose;
+mod copy_files;
 mod report;
 mod settings_page;
 mod stored_data;
