@@ -22,7 +22,7 @@ pub struct Settings {
     #[arg(long, env = "REPORTQ_PUBLIC_URL", value_parser = origin)]
     pub public_url: Option<Url>,
     /// The operator's token [default: made on first start and kept in the data folder]
-    #[arg(long, env = "REPORTQ_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "REPORTQ_TOKEN", hide_env_values = true, allow_hyphen_values = true)]
     pub token: Option<SecretString>,
     /// How long a browser stays signed in
     #[arg(long, env = "REPORTQ_SESSION", default_value = "12h", value_parser = duration)]

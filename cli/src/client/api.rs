@@ -27,7 +27,7 @@ pub struct Connection {
     #[arg(id = "address", long = "listen", env = "REPORTQ_LISTEN", default_value = "127.0.0.1:8080", global = true, help_heading = SERVER)]
     listen: String,
     /// A token [default: the operator's, in the data folder]
-    #[arg(long, env = "REPORTQ_TOKEN", global = true, hide_env_values = true, help_heading = SERVER)]
+    #[arg(long, env = "REPORTQ_TOKEN", global = true, hide_env_values = true, allow_hyphen_values = true, help_heading = SERVER)]
     token: Option<SecretString>,
     /// The data folder
     #[arg(long, env = "REPORTQ_DATA_DIR", default_value = "./reportq-data", global = true, help_heading = SERVER)]

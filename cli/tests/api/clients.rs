@@ -14,6 +14,15 @@ async fn a_client_finds_the_server_and_its_token_or_says_which_it_lacks() {
     assert!(run(&app, "jobs", 3).1.contains(&app.url("")));
 }
 
+/// One generated token in 64 does.
+#[tokio::test]
+async fn a_token_may_begin_with_a_hyphen() {
+    let app = App::embedded().await;
+    let mut web = Process::start(&mut app.command(&["web", "--token", "-a-token-with-a-hyphen"]));
+    web.listening_on(app.port).await;
+    run(&app, "jobs --token -a-token-with-a-hyphen", 0);
+}
+
 #[tokio::test]
 async fn jobs_and_poison_list_and_act() {
     let mut app = App::embedded().await;
