@@ -4,9 +4,11 @@
 
 pub mod api;
 pub mod auth;
-pub mod commands;
+mod backlog;
+mod commands;
 mod edge;
 mod error;
+mod marks;
 pub mod pages;
 pub mod plugins;
 pub mod schedules;
@@ -36,9 +38,10 @@ pub struct App {
     plugins: Plugins,
     /// Cancelled when the process is asked to stop. Event streams end on it.
     stop: CancellationToken,
-    pages: pages::State,
+    reads: pages::Reads,
+    marks: Arc<marks::Marks>,
     gate: auth::Gate,
-    backlog: submit::Backlog,
+    backlog: backlog::Backlog,
 }
 
 impl App {
@@ -76,9 +79,9 @@ pub async fn run(
     let maintenance =
         maintenance::run_for_web(services.clone(), shared.clone(), format!("{} {}", host(), settings.listen));
 
-    let pages = pages::State::new(&services);
-    let app =
-        Arc::new(App { services, settings, shared, registry, plugins, stop, pages, gate, backlog: Default::default() });
+    let (reads, backlog) = Default::default();
+    let marks = marks::Marks::start(services.store.clone());
+    let app = Arc::new(App { services, settings, shared, registry, plugins, stop, reads, marks, gate, backlog });
     schedules::check(&app.services.config, &app.registry)?;
     app.services.store.offer_kinds(&submit::offered(&app.registry)).await?;
     let site = edge::wrap(routes(&app.plugins), &app)?;

@@ -1,16 +1,14 @@
 //! What an application adds to web: routes, pages, assets, and views of its own kinds of job.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, OnceLock},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use askama::Template;
 use axum::{Router, routing::MethodRouter};
 use futures::future::BoxFuture;
-use reportq_shared::{digest, job::Job};
+use reportq_shared::job::Job;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use crate::pages::assets::Asset;
 use crate::{
     App,
     pages::{assets, frame::Frame, live::Visit, show},
@@ -43,32 +41,7 @@ impl Plugins {
     }
 
     pub(crate) fn stylesheets(&self) -> impl Iterator<Item = &str> {
-        self.assets.iter().filter(|asset| asset.content_type == assets::CSS).map(|asset| asset.url())
-    }
-}
-
-/// A file that is built into the binary.
-pub struct Asset {
-    pub(crate) name: &'static str,
-    pub(crate) content_type: &'static str,
-    pub(crate) content: &'static str,
-    url: OnceLock<String>,
-}
-
-impl Asset {
-    /// Every signed-in page links to it.
-    pub const fn stylesheet(name: &'static str, content: &'static str) -> Self {
-        Self { name, content_type: assets::CSS, content, url: OnceLock::new() }
-    }
-
-    /// A JavaScript module, for [`Page::script`].
-    pub const fn script(name: &'static str, content: &'static str) -> Self {
-        Self { name, content_type: assets::SCRIPT, content, url: OnceLock::new() }
-    }
-
-    /// It changes with the content, so a browser may keep the asset for ever.
-    pub fn url(&self) -> &str {
-        self.url.get_or_init(|| format!("/assets/{}?v={}", self.name, &digest(self.content)[..12]))
+        self.assets.iter().filter(|asset| asset.is_stylesheet()).map(|asset| asset.url())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use reportq_shared::Time;
+use reportq_web::pages::show;
 
 /// Rows in aligned columns.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -26,7 +27,7 @@ pub fn plain(text: &str) -> String {
 }
 
 pub fn short(text: &str) -> String {
-    text.char_indices().nth(80).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+    show::clip(text, 80)
 }
 
 pub fn local(time: Time) -> String {

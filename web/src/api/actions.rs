@@ -105,7 +105,9 @@ pub async fn job_actions(
     Ok(Json(app.services.store.actions_taken(Some(&id)).await?))
 }
 
-/// List the latest 100 pauses, resumes, syncs and deletions
+/// List the latest 100 other actions
+///
+/// Pauses, resumes, syncs, deletions, runs of a schedule, and tokens made or revoked.
 #[utoipa::path(get, path = "/api/actions", tag = "actions", responses((status = 200, description = "Newest first", body = [ActionTaken])))]
 pub async fn queue_actions(State(app): Shared, user: User) -> Result<Json<Vec<ActionTaken>>, Error> {
     user.require_viewer()?;

@@ -28,7 +28,7 @@ impl Wait {
         while !job.state.is_finished() && Instant::now() < deadline && !app.stop.is_cancelled() {
             // All who wait share one poll of the database. A new watch counts as changed, so that no ending is missed.
             let mark = mark.get_or_insert_with(|| {
-                let mut mark = app.pages.marks.watch(id);
+                let mut mark = app.marks.watch(id);
                 mark.mark_changed();
                 mark
             });

@@ -50,8 +50,8 @@ impl Visit {
             workers
         });
         let (stats, workers) = tokio::try_join!(
-            app.pages.stats.get((), self.streaming, store.stats()),
-            app.pages.workers.get((), self.streaming, alive_first),
+            app.reads.stats.get((), self.streaming, store.stats()),
+            app.reads.workers.get((), self.streaming, alive_first),
         )?;
         Ok(Frame {
             app: app.clone(),

@@ -47,7 +47,7 @@ struct JobPage<'a> {
 }
 
 pub async fn page(mut visit: Visit, Path(id): Path<String>) -> Result<Response, Error> {
-    visit.mark = (visit.streaming && visit.hints.settled.is_none()).then(|| visit.app.pages.marks.watch(&id));
+    visit.mark = (visit.streaming && visit.hints.settled.is_none()).then(|| visit.app.marks.watch(&id));
     visit.live(id, render).await
 }
 
@@ -67,7 +67,7 @@ async fn render(visit: Visit, id: String) -> Result<String, Error> {
     };
     let mark = visit.mark.as_ref().map(|mark| mark.borrow().clone()).unwrap_or_default();
     let key = (owner.clone(), id.clone(), mark);
-    let (frame, story) = tokio::try_join!(visit.frame(), app.pages.jobs.get(key, visit.streaming, read))?;
+    let (frame, story) = tokio::try_join!(visit.frame(), app.reads.jobs.get(key, visit.streaming, read))?;
     let job = &story.job;
     let failure = if frame.views { "Moved to the poison queue" } else { "Failed" };
     let is_allowed = |action: &Action| frame.operates && action.states().contains(&job.state);

@@ -78,7 +78,7 @@ impl Visit {
     pub async fn list(&self, filter: Filter, rows: usize, cursor: Option<i64>) -> Result<Arc<Page>, Error> {
         let filter = Filter { owner: self.user.owner().map(Into::into), ..filter };
         let read = self.app.services.store.list(&filter, rows, cursor);
-        self.app.pages.lists.get((filter.clone(), rows, cursor), self.streaming, read).await
+        self.app.reads.lists.get((filter.clone(), rows, cursor), self.streaming, read).await
     }
 }
 

@@ -8,17 +8,17 @@ pub mod frame;
 mod job;
 mod jobs;
 pub mod live;
-mod marks;
 mod overview;
 mod poison;
 mod probes;
 mod queues;
+mod reads;
 mod schedules;
 pub mod show;
 mod timeline;
 mod workers;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -28,14 +28,9 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use reportq_shared::{
-    Services,
-    job::Job,
-    store::{ActionTaken, Activity, Filter, Page, PoisonGroup, Stats, Worker},
-};
+pub(crate) use reads::Reads;
 
-use self::marks::Marks;
-use crate::{App, plugins::Plugins, snapshots::Snapshots};
+use crate::{App, plugins::Plugins};
 
 pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
     Router::new()
@@ -56,45 +51,6 @@ pub fn routes(plugins: &Plugins) -> Router<Arc<App>> {
         .route("/schedules/{name}/run", post(schedules::run_now))
         .route("/probes", post(probes::submit))
         .route("/assets/{name}", get(assets::serve))
-}
-
-/// What open pages share, so that many cost the database about what one does.
-pub struct State {
-    pub(crate) marks: Arc<Marks>,
-    stats: Snapshots<(), Stats>,
-    activity: Snapshots<overview::Range, Vec<Activity>>,
-    lists: Snapshots<(Filter, usize, Option<i64>), Page>,
-    /// By the owner who asks, the job's id and its mark.
-    jobs: Snapshots<(Option<String>, String, String), job::Story>,
-    /// By the number of failed jobs.
-    groups: Snapshots<i64, Vec<PoisonGroup>>,
-    /// The same.
-    failures: Snapshots<i64, Vec<Job>>,
-    texts: Snapshots<String, Option<String>>,
-    workers: Snapshots<(), Vec<Worker>>,
-    actions: Snapshots<(), Vec<ActionTaken>>,
-    front: Snapshots<(), Vec<queues::Front>>,
-    neighbours: Snapshots<(), queues::Neighbours>,
-}
-
-impl State {
-    pub fn new(services: &Services) -> Self {
-        Self {
-            marks: Marks::start(services.store.clone()),
-            stats: Snapshots::new(live::TICK),
-            activity: Snapshots::new(live::TICK),
-            lists: Snapshots::new(live::TICK),
-            jobs: Snapshots::new(live::TICK),
-            groups: Snapshots::new(live::TICK),
-            failures: Snapshots::new(live::TICK),
-            texts: Snapshots::new(Duration::from_secs(60)),
-            workers: Snapshots::new(live::TICK),
-            actions: Snapshots::new(live::TICK),
-            // Azure bills each request.
-            front: Snapshots::new(Duration::from_secs(2)),
-            neighbours: Snapshots::new(Duration::from_secs(10)),
-        }
-    }
 }
 
 #[derive(Template, WebTemplate)]

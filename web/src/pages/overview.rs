@@ -53,7 +53,7 @@ pub async fn page(visit: Visit, Query(choice): Query<Choice>) -> Result<Response
 
 async fn render(visit: Visit, range: Range) -> Result<String, Error> {
     let app = &visit.app;
-    let activity = app.pages.activity.get(range, visit.streaming, app.services.store.activity(range.step, range.steps));
+    let activity = app.reads.activity.get(range, visit.streaming, app.services.store.activity(range.step, range.steps));
     let frame = visit.frame().await?;
     let (steps, groups) = tokio::try_join!(activity, visit.groups(&frame))?;
     let count = |number| show::count(&number);

@@ -26,7 +26,7 @@ struct Poison<'a> {
 impl Visit {
     /// The largest groups. This reads every failed job, so even a page that is loaded reuses it while their number stands.
     pub async fn groups(&self, frame: &Frame) -> Result<Arc<Vec<PoisonGroup>>, Error> {
-        self.app.pages.groups.get(frame.stats.jobs.failed, true, self.app.services.store.poison_groups(GROUPS)).await
+        self.app.reads.groups.get(frame.stats.jobs.failed, true, self.app.services.store.poison_groups(GROUPS)).await
     }
 }
 
@@ -39,7 +39,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let app = &visit.app;
     let frame = visit.frame().await?;
     let latest =
-        app.pages.failures.get(frame.stats.jobs.failed, visit.streaming, app.services.store.latest_failures(LATEST));
+        app.reads.failures.get(frame.stats.jobs.failed, visit.streaming, app.services.store.latest_failures(LATEST));
     let (groups, latest) = tokio::try_join!(visit.groups(&frame), latest)?;
     let mut groups: Vec<_> = groups.iter().collect();
     groups.sort_by_key(|group| (group.first_seen, &group.cause));
@@ -48,7 +48,7 @@ async fn render(visit: Visit, (): ()) -> Result<String, Error> {
     let mut texts = HashMap::new();
     for (id, kind) in shown {
         if kind == UNDECODABLE {
-            let text = app.pages.texts.get(id.clone(), true, app.services.store.message_text(id)).await?;
+            let text = app.reads.texts.get(id.clone(), true, app.services.store.message_text(id)).await?;
             texts.insert(id.clone(), show::clip(text.as_deref().unwrap_or_default(), 400));
         }
     }

@@ -116,7 +116,7 @@ async fn soon<T: Send + 'static>(
 
 async fn fronts(Visit { app, .. }: Visit) -> Result<Arc<Vec<Front>>, Error> {
     let read = async { Ok::<_, Error>(join_all(app.services.queues_in_use().await?.into_iter().map(front)).await) };
-    app.pages.front.get((), true, read).await
+    app.reads.front.get((), true, read).await
 }
 
 async fn front(QueuePair { name, work, poison }: &QueuePair) -> Front {
@@ -138,7 +138,7 @@ async fn neighbours(Visit { app, .. }: Visit) -> Result<Arc<Neighbours>, Error> 
         let depths = queues.map(|queues| queues.into_iter().filter_map(other).collect());
         Ok::<_, Error>(Neighbours { depths })
     };
-    app.pages.neighbours.get((), true, read).await
+    app.reads.neighbours.get((), true, read).await
 }
 
 async fn ask<T>(request: impl Future<Output = queue::Result<T>>) -> Result<T, String> {

@@ -26,7 +26,7 @@ pub async fn page(visit: Visit) -> Result<Response, Error> {
 }
 
 async fn render(visit: Visit, (): ()) -> Result<String, Error> {
-    let actions = visit.app.pages.actions.get((), visit.streaming, visit.app.services.store.actions_taken(None));
+    let actions = visit.app.reads.actions.get((), visit.streaming, visit.app.services.store.actions_taken(None));
     let (frame, actions) = tokio::try_join!(visit.frame(), actions)?;
     Ok(Workers { frame, actions }.to_string())
 }

@@ -1,4 +1,4 @@
-//! One poll of the database for all the jobs whose pages are open. It stops while there are none.
+//! One poll of the database for all the jobs that an open page or a `?wait=` follows. It stops while there are none.
 
 use std::{
     collections::HashMap,
@@ -46,7 +46,7 @@ impl Marks {
                 pause = SHORTEST;
                 continue;
             }
-            // The pages' own reads report a database that is down.
+            // The followers' own reads report a database that is down.
             for (id, mark) in store.marks(&ids).await.unwrap_or_default() {
                 if let Some(sender) = self.watched.lock().unwrap().get(&id) {
                     sender.send_if_modified(|known| std::mem::replace(known, mark) != *known);
