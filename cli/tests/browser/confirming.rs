@@ -1,6 +1,7 @@
 //! An action stops at what the person saw.
 
-use reportq_testkit::{App, Browser, Process, Stack, TABLE, on_every_stack};
+use reportq_testkit::{App, Browser, Process, Stack, TABLE, on_every_stack, on_sqlite};
+use reqwest::Method;
 use serde_json::json;
 
 on_every_stack!(a_search_finds_what_rows_show_and_deleting_stops_there, a_yes_stops_at_the_jobs_that_were_counted);
@@ -125,4 +126,21 @@ async fn a_delete_says_when_the_file_stays() {
     browser.open(&page).await;
     browser.press("Delete").await;
     browser.sees("with its history and its files").await;
+}
+
+#[tokio::test]
+async fn a_question_cannot_be_answered_after_an_hour() {
+    let Some((app, _processes, browser)) = deployment(Stack::Embedded).await else { return };
+    let id = failed_probe(&app).await;
+    browser.open(&app.url("/poison")).await;
+    browser.press("Discard all").await;
+    browser.sees("Discard 1 job?").await;
+    let (question, database) = (browser.client.current_url().await.unwrap(), app.data_dir().join("jobs.db"));
+    on_sqlite(&database, "UPDATE confirmations SET asked_at = asked_at - 50 * 60000").await;
+    assert_eq!(app.request(Method::GET, question.path()).send().await.unwrap().status(), 200);
+
+    on_sqlite(&database, "UPDATE confirmations SET asked_at = asked_at - 10 * 60000").await;
+    browser.sees("One can be answered for an hour.").await;
+    assert_eq!(app.post(question.path()).await, 404);
+    app.job_in(&id, "failed").await;
 }

@@ -142,16 +142,6 @@ async fn dead_workers_show_on_their_jobs_and_leave_room_for_a_live_one() {
 }
 
 #[tokio::test]
-async fn a_running_job_with_no_worker_left_raises_the_alarm() {
-    let app = App::embedded().await;
-    let (_web, mut worker) = (app.web().await, app.worker());
-    let Some(browser) = Browser::signed_in(&app).await else { return };
-    app.job_in(&app.probe(json!({ "sleep_ms": 600_000 })).await, "running").await;
-    worker.kill();
-    browser.sees("no worker is alive").await;
-}
-
-#[tokio::test]
 async fn the_charts_keep_what_a_killed_worker_finished_and_show_what_it_lost() {
     let mut app = App::embedded().await;
     app.set("REPORTQ_LEASE", "3s").set("REPORTQ_CONCURRENCY", 2);

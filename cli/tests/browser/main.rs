@@ -9,3 +9,4 @@ mod many_kinds;
 mod people;
 mod report;
 mod sessions;
+mod warnings;
