@@ -35,6 +35,11 @@ func secretName(variable string) string => toLower(replace(variable, '_', '-'))
 var configSecrets = empty(config) ? [] : [{ name: 'config-file', value: config }]
 var configFile = { secretRef: 'config-file', path: 'reportq.toml' }
 
+var ownSettings = union(
+  { REPORTQ_STOP_GRACE: '${stopGrace}s' },
+  empty(config) ? {} : { REPORTQ_CONFIG: '/etc/reportq/${configFile.path}' }
+)
+
 // The first stable API version whose scale rules take an identity is newer than the types in Bicep 0.29.
 #disable-next-line BCP081
 resource app 'Microsoft.App/containerApps@2025-01-01' = {
@@ -67,12 +72,10 @@ resource app 'Microsoft.App/containerApps@2025-01-01' = {
           resources: resources
           volumeMounts: empty(config) ? [] : [{ volumeName: 'config', mountPath: '/etc/reportq' }]
           env: concat(
-            [
-              { name: 'AzureWebJobsStorage__clientId', value: identity.properties.clientId }
-              { name: 'REPORTQ_STOP_GRACE', value: '${stopGrace}s' }
-            ],
-            empty(config) ? [] : [{ name: 'REPORTQ_CONFIG', value: '/etc/reportq/${configFile.path}' }],
-            map(items(settings), setting => { name: setting.key, value: string(setting.value) }),
+            map(
+              items(union(ownSettings, { AzureWebJobsStorage__clientId: identity.properties.clientId }, settings)),
+              setting => { name: setting.key, value: string(setting.value) }
+            ),
             map(items(secrets), secret => { name: secret.key, secretRef: secretName(secret.key) })
           )
           // Not /readyz: with the queue down, web still accepts jobs and must stay reachable.
