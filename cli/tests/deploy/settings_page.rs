@@ -37,7 +37,10 @@ fn deployments_name_only_real_settings() {
 
 fn fresh_page() -> String {
     let (settings, mut tables) = (Settings::command(), String::new());
-    let settings: Vec<&Arg> = settings.get_arguments().collect();
+    let mut settings: Vec<&Arg> = settings.get_arguments().collect();
+    // As in `--help`, a heading stands once, where its first setting does.
+    let headings: Vec<_> = settings.iter().map(|setting| setting.get_help_heading()).collect();
+    settings.sort_by_key(|setting| headings.iter().position(|heading| *heading == setting.get_help_heading()));
     for group in settings.chunk_by(|one, next| one.get_help_heading() == next.get_help_heading()) {
         let heading = group[0].get_help_heading().unwrap();
         write!(tables, "\n## {heading}\n\n| Variable | Flag | Default | Meaning |\n|---|---|---|---|\n").unwrap();
