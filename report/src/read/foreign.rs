@@ -33,7 +33,7 @@ pub fn refuse_by_signature(start: &[u8]) -> Result<(), Error> {
     what.map_or(Ok(()), |what| Err(Error::NotATable(what)))
 }
 
-/// Judges a file by its first text, and by the [outline](super::outline) of that.
+/// Judges a file by its first text, and by the [records](super::records) of that.
 pub fn refuse_by_text(start: &[u8], records: &[Vec<u8>]) -> Result<(), Error> {
     let start = start[..start.len().min(1 << 16)].to_ascii_lowercase();
     let opening: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(9).collect();

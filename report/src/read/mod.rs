@@ -4,7 +4,7 @@ mod backslash;
 mod batch;
 mod foreign;
 mod meter;
-mod outline;
+mod records;
 mod separator;
 mod split;
 #[cfg(test)]

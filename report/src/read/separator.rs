@@ -1,6 +1,6 @@
 //! Finds the separator by trying each on the first records.
 
-use super::outline::SEPARATORS;
+use super::records::SEPARATORS;
 use crate::options::NO_SEPARATOR;
 use crate::value::Value;
 
@@ -14,7 +14,7 @@ pub fn declared(text: &[u8]) -> Option<u8> {
     }
 }
 
-/// `records` are an [outline](super::outline).
+/// The separator that suits the first [records](super::records) best.
 pub fn guess(records: &[Vec<u8>]) -> u8 {
     let scores = SEPARATORS.into_iter().map(|separator| (score(records, separator), separator));
     match scores.max_by(|a, b| a.0.total_cmp(&b.0)) {

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::meter::{Meter, Metered};
-use super::outline::outline;
+use super::records::without_quoted_text;
 use super::split::split;
 use super::{Batch, Dialect, Rows, Sheet, Table, foreign, separator};
 use crate::options::{Overrides, separator_name};
@@ -65,13 +65,13 @@ impl<'a> Text<'a> {
     }
 }
 
-/// The start of the text and its [`outline`]: enough for a few records, unless they are past the limit.
+/// The start of the text and its [records](super::records): enough for a few, unless they are past the limit.
 fn first_records(meter: &Meter, encoding: &'static Encoding) -> io::Result<(Vec<u8>, Vec<Vec<u8>>)> {
     let (mut input, mut start, mut wanted) = (decode(meter.skim()?, encoding)?, Vec::new(), 1 << 16);
     loop {
         input.by_ref().take((wanted - start.len()) as u64).read_to_end(&mut start)?;
         let is_all = start.len() < wanted || wanted > 2 * limits::ROW_BYTES;
-        let records = outline(&start, is_all);
+        let records = without_quoted_text(&start, is_all);
         if is_all || records.len() >= 20 {
             return Ok((start, records));
         }

@@ -1,6 +1,7 @@
 //! The report as a page, as downloads and as a summary for the terminal.
 
 mod chart;
+mod grouping;
 mod sheet;
 mod table;
 mod terminal;
@@ -11,7 +12,8 @@ use std::borrow::Cow;
 
 use askama::Template;
 
-use self::table::{Cell, Field, Grouping};
+use self::grouping::{Field, Grouping};
+use self::table::Cell;
 use crate::{Error, Report, Slice, Summary};
 
 #[derive(Template)]

@@ -3,7 +3,8 @@
 use askama::Template;
 
 use super::chart::{Bar, Scale, TrendChart};
-use super::table::{Cell, Grouping, Table};
+use super::grouping::{Grouping, Line};
+use super::table::{Cell, Table};
 use crate::format::{self, count, plural};
 use crate::{Column, ColumnType, Decimal, PeriodUnit, Report, Span, Summary};
 
@@ -246,10 +247,10 @@ fn dates(report: &Report) -> Option<String> {
 
 fn shown(grouping: &Grouping) -> Shown {
     let (lines, fields) = (grouping.lines(), grouping.fields_shown());
-    let size = |line: &super::table::Line| grouping.size(&line.slice.figures).map(Decimal::to_f64);
+    let size = |line: &Line| grouping.size(&line.slice.figures).map(Decimal::to_f64);
     // Other can dwarf every group, so it has a bar only where it fits their scale.
     let scale = Scale::of(lines.iter().filter(|line| line.class == "group").filter_map(size));
-    let row = |line: &super::table::Line| ShownRow {
+    let row = |line: &Line| ShownRow {
         label: line.slice.key.clone(),
         class: line.class,
         bar: size(line).filter(|&size| line.class != "total" && scale.holds(size)).map(|size| scale.bar(size)),

@@ -2,8 +2,9 @@
 
 use rust_xlsxwriter::{Chart, ChartType, Format, FormatAlign, Workbook, XlsxError};
 
+use super::grouping::Grouping;
 use super::sheet::{Heading, Sheet, chart};
-use super::table::{Cell, Grouping, or_empty, text};
+use super::table::{Cell, or_empty, text};
 use super::view::View;
 use crate::{ColumnType, Decimal, PeriodUnit, Report, Slice, Span, Summary};
 

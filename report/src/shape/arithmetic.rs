@@ -31,11 +31,9 @@ impl Agreement {
 impl<'a> Sample<'a> {
     pub fn new(study: &'a Study, shape: &Shape, evidence: &Evidence) -> Self {
         let (head, kinds) = (&study.source.head, &shape.kinds);
-        let lines = study.layout.first_line..evidence.second_table.unwrap_or(u64::MAX);
-        let is_data = |row: &Row| {
-            lines.contains(&row.line) && !shape.totals.lists(row.line) && head.filled(*row).nth(1).is_some()
-        };
-        let rows: Vec<Row> = head.rows.iter().copied().filter(is_data).take(ROWS).collect();
+        let end = evidence.second_table.unwrap_or(u64::MAX);
+        let is_data = |row: &Row| row.line < end && !shape.totals.lists(row.line) && head.filled(*row).nth(1).is_some();
+        let rows: Vec<Row> = study.first_rows().filter(is_data).take(ROWS).collect();
         let numbers = |at: usize| -> Vec<Option<f64>> {
             let rows = rows.iter().filter(|_| kinds[at].is_numeric());
             rows.map(|&row| Some(kinds[at].number(head.value(row, at))?.to_f64())).collect()

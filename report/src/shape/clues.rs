@@ -118,11 +118,10 @@ impl Detector {
         let descriptive: Vec<_> = (0..shape.kinds.len()).filter(describes).map(|at| (at, shape.kinds[at])).collect();
         let dates =
             descriptive.iter().filter(|(_, kind)| matches!(kind, Kind::Date { .. })).map(|&(at, _)| at).collect();
-        let head = &study.source.head;
-        let rows = head.rows.iter().filter(|row| row.line >= study.layout.first_line).take(30);
         let is_mute = |&at: &usize| {
-            let labelled = rows.clone().filter(|&&row| label(head.cell(row, at), false) >= Label::Loose).count();
-            labelled > 2 && labelled * 4 > rows.clone().count() * 3
+            let cells = study.first_cells(at, 30);
+            let labelled = cells.clone().filter(|cell| label(cell, false) >= Label::Loose).count();
+            labelled > 2 && labelled * 4 > cells.count() * 3
         };
         Self {
             descriptive,

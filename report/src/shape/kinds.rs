@@ -145,9 +145,7 @@ impl<'a> Judge<'a> {
 
 /// A column's first cells that start with a digit.
 fn written<'a>(study: &'a Study, column: usize) -> impl Iterator<Item = &'a [u8]> {
-    let head = &study.source.head;
-    let rows = head.rows.iter().filter(|row| row.line >= study.layout.first_line).take(500);
-    rows.map(move |&row| head.cell(row, column)).filter(|cell| cell.first().is_some_and(u8::is_ascii_digit))
+    study.first_cells(column, 500).filter(|cell| cell.first().is_some_and(u8::is_ascii_digit))
 }
 
 fn all_written(study: &Study, column: usize, test: fn(&[u8]) -> bool) -> bool {

@@ -4,8 +4,8 @@
 //! groups are too many, the months least likely to be needed go. If one is needed after all, the file is read again
 //! with a [`Focus`].
 
-use super::Facts;
 use super::amounts::Sum;
+use super::facts::Facts;
 use super::overall::{MONTHS, day_of, month};
 use crate::Span;
 use crate::value::Day;

@@ -1,9 +1,9 @@
 //! The figures of the table as a whole: the total, the parts, the days and the largest rows.
 
-use super::Facts;
 use super::amounts::Sum;
+use super::facts::Facts;
 use super::median::Reservoir;
-use crate::read::{Batch, Row};
+use crate::read::Batch;
 use crate::shape::{DaySpan, Key, Shape, part_of};
 use crate::value::{Day, Decimal};
 use crate::{Summary, format, limits};
@@ -118,7 +118,7 @@ impl Overall {
             });
         }
         self.overflowed |= !fits;
-        self.keep_largest(shape, batch, facts.rows, facts);
+        self.keep_largest(shape, batch, facts);
     }
 
     /// Every day that has rows, in order.
@@ -130,20 +130,21 @@ impl Overall {
     }
 
     /// Copies cells only for the rows that are still among the largest at the end of the batch.
-    fn keep_largest(&mut self, shape: &Shape, batch: &Batch, rows: &[Row], facts: &Facts) {
-        let is_rival =
+    fn keep_largest(&mut self, shape: &Shape, batch: &Batch, facts: &Facts) {
+        let rows = facts.rows;
+        let is_contender =
             |(_, amount): &(usize, &Sum)| amount.values > 0 && self.floor.is_none_or(|floor| amount.sum.abs() > floor);
-        let mut rivals: Vec<_> =
-            facts.amounts.iter().enumerate().filter(is_rival).map(|(at, amount)| (at, amount.sum)).collect();
-        if rivals.len() > LARGEST {
-            rivals.select_nth_unstable_by_key(LARGEST, |&(at, value)| (std::cmp::Reverse(value.abs()), at));
-            rivals.truncate(LARGEST);
+        let mut contenders: Vec<_> =
+            facts.amounts.iter().enumerate().filter(is_contender).map(|(at, amount)| (at, amount.sum)).collect();
+        if contenders.len() > LARGEST {
+            contenders.select_nth_unstable_by_key(LARGEST, |&(at, value)| (std::cmp::Reverse(value.abs()), at));
+            contenders.truncate(LARGEST);
         }
         let grouped =
             shape.keys().into_iter().filter_map(|key| if let Key::Column(at) = key { Some(at) } else { None });
         let columns: Vec<usize> =
             (0..shape.kinds.len().min(KEPT_CELLS)).chain(grouped.filter(|&at| at >= KEPT_CELLS)).collect();
-        for (at, value) in rivals {
+        for (at, value) in contenders {
             let cells =
                 columns.iter().map(|&column| (column, format::clip(batch.cell(rows[at], column), 120))).collect();
             self.largest.push(Large { line: rows[at].line, value, day: facts.days.get(at).copied().flatten(), cells });

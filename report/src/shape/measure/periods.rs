@@ -8,7 +8,6 @@ use crate::shape::names::{ACTUAL, BUDGET, Name, Sense};
 use crate::value::{Day, number};
 
 impl Search<'_> {
-    /// A column for each month, quarter or year.
     pub(super) fn periods(&mut self) -> Option<Measure> {
         let columns = &self.evidence.columns;
         let is_figure =

@@ -10,7 +10,7 @@ pub const SEPARATORS: [u8; 4] = *b",|;\t";
 const RECORDS: usize = 200;
 
 /// The first records that are not blank. Unless the text is `whole`, one that may be cut short is left out.
-pub fn outline(text: &[u8], whole: bool) -> Vec<Vec<u8>> {
+pub fn without_quoted_text(text: &[u8], whole: bool) -> Vec<Vec<u8>> {
     let (mut records, mut record, mut at) = (Vec::new(), Vec::new(), 0);
     // Only spaces, or the `=` of `="007"`, since the last place where a cell may start.
     let mut may_open = true;
