@@ -30,6 +30,7 @@ pub use model::*;
 pub use options::{ALL_SHEETS, NONE, Options, position};
 pub use read::ENCODINGS;
 use read::Meter;
+pub use render::Download;
 use shape::{Source, Study};
 pub use span::{PeriodUnit, Span};
 use tally::Pass;

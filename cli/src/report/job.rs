@@ -1,14 +1,19 @@
 //! Makes the report of a table in the file store.
 
+use std::sync::Arc;
+
 use futures::future::try_join_all;
 use reportq_jobs::{Context, Job, JobError, Schema};
-use reportq_report::{Error, Input, Options, Summary, limits};
+use reportq_report::{Download, Error, Input, Options, Summary, limits};
 use reportq_shared::files::{check_path, further_input};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::api::with_options;
+
+/// Bytes of downloads that may wait for the next, to be saved with it.
+const HELD_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize, ToSchema)]
 pub struct Report {
@@ -52,6 +57,22 @@ fn job_error(error: Error) -> JobError {
     JobError::Invalid { message, data: json!(refusal) }
 }
 
+/// Small downloads are saved together, so that they wait for the disk once. A large one goes before the next is made.
+async fn save_downloads(context: &Context, report: &Arc<reportq_report::Report>) -> Result<(), JobError> {
+    let (mut saves, mut held) = (Vec::new(), 0);
+    for download in Download::ALL {
+        let report = Arc::clone(report);
+        let bytes = context.compute(move |_| report.download(download)).await.map_err(job_error)?;
+        held += bytes.len();
+        saves.push(context.save(download.name(), bytes));
+        if held > HELD_BYTES {
+            try_join_all(std::mem::take(&mut saves)).await?;
+            held = 0;
+        }
+    }
+    try_join_all(saves).await.map(drop)
+}
+
 impl Report {
     fn options(&self) -> Result<Options, String> {
         let options =
@@ -84,13 +105,11 @@ impl Job for Report {
         }
         let made = context.compute(move |progress| {
             let inputs: Vec<_> = tables.iter().map(|(table, name)| Input { path: &table.path, name }).collect();
-            let report = reportq_report::make_of(&inputs, &options, &|done| progress.report(done))?;
-            let files = report.files().collect::<Result<Vec<_>, _>>()?;
-            Ok((report, files))
+            reportq_report::make_of(&inputs, &options, &|done| progress.report(done))
         });
-        let (report, files) = made.await.map_err(job_error)?;
-        let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();
-        try_join_all(files.into_iter().map(|(name, bytes)| context.save(name, bytes))).await?;
+        let report = Arc::new(made.await.map_err(job_error)?);
+        save_downloads(context, &report).await?;
+        let names = Download::ALL.map(Download::name);
         let mut result = json!({
             "rows": report.rows,
             "total": report.total,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
-use reportq_report::{Input, Options};
+use reportq_report::{Download, Input, Options};
 
 /// Make the report of a file here, with no server
 #[derive(clap::Args)]
@@ -124,10 +124,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
     if let Some(folder) = &out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        for file in report.files() {
-            let (name, bytes) = file?;
-            let path = folder.join(report.download_name(name));
-            std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        for download in Download::ALL {
+            let path = folder.join(report.download_name(download.name()));
+            std::fs::write(&path, report.download(download)?)
+                .with_context(|| format!("cannot write {}", path.display()))?;
         }
     }
     let text = match &out {

@@ -24,21 +24,36 @@ struct Page<'a> {
     body: &'a str,
 }
 
+/// A file that a report is given as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Download {
+    Page,
+    Workbook,
+    Json,
+    Breakdown,
+}
+
+impl Download {
+    pub const ALL: [Self; 4] = [Self::Page, Self::Workbook, Self::Json, Self::Breakdown];
+
+    pub fn name(self) -> &'static str {
+        ["report.html", "report.xlsx", "report.json", "breakdown.csv"][self as usize]
+    }
+}
+
 fn output(error: impl ToString) -> Error {
     Error::Output(error.to_string())
 }
 
 impl Report {
-    /// The four downloads, by name. Each is made when it is asked for, so a caller need not hold them all.
-    pub fn files(&self) -> impl Iterator<Item = Result<(&'static str, Vec<u8>), Error>> {
-        type Make = fn(&Report) -> Result<Vec<u8>, Error>;
-        let files: [(&str, Make); 4] = [
-            ("report.html", Self::page),
-            ("report.xlsx", Self::workbook),
-            ("report.json", Self::json),
-            ("breakdown.csv", |report| report.csv().map_err(output)),
-        ];
-        files.into_iter().map(|(name, make)| Ok((name, make(self)?)))
+    /// Makes one of the downloads. At the limit on groups they are large, so a caller need not hold them all.
+    pub fn download(&self, download: Download) -> Result<Vec<u8>, Error> {
+        match download {
+            Download::Page => self.page(),
+            Download::Workbook => self.workbook(),
+            Download::Json => self.json(),
+            Download::Breakdown => self.csv().map_err(output),
+        }
     }
 
     fn page(&self) -> Result<Vec<u8>, Error> {
@@ -70,7 +85,7 @@ impl Report {
         view::View::new(self, remedies).to_string()
     }
 
-    /// What one of [`Self::files`] is saved as: its own name, or one after the title. Programs look for `report.json`.
+    /// What a [`Download`] is saved as: its own name, or one after the title. Programs look for `report.json`.
     pub fn download_name(&self, file: &str) -> String {
         let allowed = |letter: char| if letter.is_alphanumeric() || "-_,&()".contains(letter) { letter } else { ' ' };
         let title: String = self.title.iter().flat_map(|title| title.chars().take(50)).map(allowed).collect();

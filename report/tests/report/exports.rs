@@ -6,7 +6,7 @@
 
 use std::path::Path;
 
-use reportq_report::{Input, make_of};
+use reportq_report::{Download, Input, make_of};
 use serde_json::Value;
 
 use crate::*;
@@ -45,7 +45,7 @@ fn check(folder: &str) -> usize {
         for (path, want) in case["want"].as_object().unwrap() {
             assert!(same(find(&json, path), want) || (warns && case["or_warns"] == true), "{path} of {context}");
         }
-        assert_eq!(report.files().map(Result::unwrap).count(), 4);
+        assert!(Download::ALL.into_iter().all(|download| !report.download(download).unwrap().is_empty()), "{context}");
     }
     cases.len()
 }

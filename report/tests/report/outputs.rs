@@ -8,7 +8,7 @@ const HOSTILE: &str =
     "Date,=Who!A1,Amount\n2024-01-01,<script>x</script>,4\n2024-01-02,=1+1,3\n2024-01-03,@x\u{1b}[2J,2.50\n";
 
 fn file(report: &Report, name: &str) -> Vec<u8> {
-    report.files().map(Result::unwrap).find(|file| file.0 == name).unwrap().1
+    report.download(reportq_report::Download::ALL.into_iter().find(|file| file.name() == name).unwrap()).unwrap()
 }
 
 #[test]
