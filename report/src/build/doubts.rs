@@ -5,7 +5,7 @@ use super::{Basis, Notes};
 use crate::format::{list, plural, quoted};
 use crate::shape::{Doubt, Formula, Key, Proof, Role, is_cancelled};
 use crate::tally::Sum;
-use crate::{Summary, shape};
+use crate::{Decimal, Summary, shape};
 
 pub fn add(notes: &mut Notes) {
     let Basis { shape, tally, .. } = notes.basis;
@@ -106,10 +106,28 @@ fn suspected(notes: &mut Notes, doubt: &Doubt) {
                 notes.offer(true, format!("Only {}", name(last)), |options| options.measure = Some(name(last).into()));
             }
         }
-        Doubt::ManyAlike(columns) => {
-            notes.warn(format!("{columns} columns look alike, and may be months. Only {measure} is in the total."))
+        Doubt::Alike(ref columns) => alike(notes, columns),
+        Doubt::Unmultiplied(quantity, price) => {
+            let product = format!("{} * {}", name(quantity), name(price));
+            let (quantity, price) = (quoted(name(quantity)), quoted(name(price)));
+            notes.warn(format!("{quantity} and {price} may be a quantity and a unit price. They are not multiplied, so the headline may not be the amount."));
+            notes.offer(true, format!("Multiply {quantity} by {price}"), |options| options.measure = Some(product));
         }
     }
+}
+
+fn alike(notes: &mut Notes, columns: &[usize]) {
+    let Basis { study, shape, tally, scale } = notes.basis;
+    let (first, last) = (quoted(study.name(columns[0])), quoted(study.name(columns[columns.len() - 1])));
+    let what = format!("The {} columns from {first} to {last} look alike, and may be periods.", columns.len());
+    if shape.measured() == columns {
+        return notes.warn(format!("{what} They are added up, but their names give no dates for a trend."));
+    }
+    let together = columns.iter().try_fold(Decimal::default(), |all, &at| all.checked_add(tally.columns[at].sum?));
+    let together = together.filter(|_| scale.has_total);
+    let together = together.map(|sum| format!(" Together they come to {}.", notes.report.amount(sum)));
+    let measure = quoted(notes.report.measure.clone().unwrap_or_default());
+    notes.warn(format!("{what} Only {measure} is in the total.{}", together.unwrap_or_default()));
 }
 
 fn balance(notes: &mut Notes) {
@@ -177,6 +195,7 @@ fn ways_back(notes: &mut Notes) {
             return notes.offer(false, "Count it on every row".into(), |options| options.once_per = None);
         }
         (Formula::Periods { columns, .. }, _) => columns.iter().rev().take(1).map(|column| column.0).collect(),
+        (Formula::Across(columns), _) => vec![columns[0], columns[columns.len() - 1]],
         (formula, _) => formula.columns(),
     };
     for name in columns.into_iter().map(|at| study.name(at)) {

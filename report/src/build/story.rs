@@ -187,6 +187,7 @@ fn measure(Basis { study, shape, tally, .. }: Basis) -> Option<String> {
             Some(format!("{} is money out where the balance falls", name(amount)))
         }
         &Formula::OncePer { amount, id } => Some(format!("{} counts once for each {}", name(amount), name(id))),
+        Formula::Across(_) => Some(format!("Each row's amount is the sum of {}", measure.name)),
         Formula::Periods { columns, added } => {
             let (first, last) = (name(columns.first()?.0), name(columns.last()?.0));
             Some(match added {

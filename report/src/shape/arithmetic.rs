@@ -8,6 +8,8 @@ use crate::read::{Batch, Row};
 const ROWS: usize = 400;
 /// Number columns that are searched for relations.
 const COLUMNS: usize = 24;
+/// Widens the rounding by more than the error of a float.
+const SLACK: f64 = 1.001;
 
 /// The first data rows, with their numbers.
 pub struct Sample<'a> {
@@ -43,7 +45,7 @@ impl<'a> Sample<'a> {
             head,
             numeric: (0..kinds.len()).filter(takes_part).take(COLUMNS).collect(),
             numbers: (0..kinds.len()).map(numbers).collect(),
-            rounding: evidence.columns.iter().map(|column| column.rounding() * 1.001).collect(),
+            rounding: evidence.columns.iter().map(|column| column.rounding() * SLACK).collect(),
             rows,
         }
     }
@@ -183,6 +185,21 @@ impl<'a> Sample<'a> {
         let is_large = telling.iter().any(|&bits| f64::from_bits(bits).abs() > self.rounding[result] * 200.0);
         let share = if is_large && matches!(proof, Proof::Product(..)) { 1 } else { 9 };
         telling.len() >= if is_large { 2 } else { 4 } && agreement.held >= agreement.broke * share
+    }
+
+    /// Whether `column` could be `quantity` times a price that the table does not give: it always divides by the
+    /// quantity, or it rises with it. Fewer than five rows rule nothing out.
+    pub fn may_grow_with(&self, column: usize, quantity: usize) -> bool {
+        let pairs = (0..self.len()).map(|row| (self.at(quantity, row), self.at(column, row)));
+        let mut pairs: Vec<(f64, f64)> = pairs.filter(|&(count, value)| count > 0.0 && value > 0.0).collect();
+        let step = self.rounding[column] * 2.0 / SLACK;
+        if pairs.len() < 5 || pairs.iter().all(|(count, value)| (value / step).round() % count == 0.0) {
+            return true;
+        }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (few, many) = (&pairs[..pairs.len() / 2], &pairs[pairs.len().div_ceil(2)..]);
+        let rise = |of: fn(&(f64, f64)) -> f64| few.iter().zip(many).map(|(a, b)| (of(b) / of(a)).ln()).sum::<f64>();
+        rise(|pair| pair.1) * 1.5 >= rise(|pair| pair.0)
     }
 
     /// The rows of each value of `id` that stands on several.

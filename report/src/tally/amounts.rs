@@ -84,12 +84,18 @@ pub fn work_out(
         Some(Formula::SignedByBalance { amount, out }) => {
             *amounts = signed(*amount, &|row| out.binary_search(&row.line).is_ok());
         }
-        Some(Formula::Periods { columns, added }) => {
+        Some(Formula::Periods { columns, added: false }) => {
+            amounts.extend(parsed.numbers(columns[columns.len() - 1].0).iter().copied().map(Sum::of));
+        }
+        Some(formula @ (Formula::Across(_) | Formula::Periods { .. })) => {
             amounts.resize(rows.len(), Sum::of(None));
-            for &(column, _) in &columns[if *added { 0 } else { columns.len() - 1 }..] {
+            for column in formula.columns() {
                 for (amount, &number) in amounts.iter_mut().zip(parsed.numbers(column)) {
                     fits &= amount.add(&Sum { count: 0, ..Sum::of(number) });
                 }
+            }
+            if let Formula::Across(_) = formula {
+                amounts.iter_mut().for_each(|amount| amount.values = amount.values.min(1));
             }
         }
     }

@@ -200,3 +200,48 @@ fn months_may_be_numbered() {
         assert_eq!(report.trend.unwrap().periods.len(), 12);
     }
 }
+
+#[test]
+fn a_quantity_and_a_unit_price_are_pointed_out_under_any_names() {
+    for seed in 0..SEEDS {
+        let rng = &mut Rng::with_seed(seed);
+        let (quantity, price) = [("Xkieq", "Xkaiq"), ("Qty", "Xkaiq"), ("Xkieq", "Price")][seed as usize % 3];
+        let products: Vec<(String, i64)> = (0..8).map(|_| (word(rng), rng.i64(150..9_000))).collect();
+        let header = format!("Xdataq,Xprekq,{quantity},{price}\n");
+        let (mut prices, mut amounts, mut total) = (header.clone(), header.replace("Price", "Xsumq"), 0);
+        for at in 0..rng.usize(30..120) {
+            let (count, (product, cents)) = (rng.i64(1..12), &products[rng.usize(..8)]);
+            prices += &format!("{},{product},{count},{}\n", day(at), money(*cents));
+            amounts += &format!("{},{product},{count},{}\n", day(at), money(count * cents));
+            total += count * cents;
+        }
+        assert_eq!(report(&amounts).warnings, [""; 0], "{amounts}");
+        let doubtful = report(&prices);
+        let remedy = doubtful.alternatives.iter().find(|other| other.doubt).expect(&prices);
+        assert!(doubtful.warnings[0].contains("a quantity and a unit price"), "{prices}");
+        assert_eq!(try_with(&prices, &remedy.options).unwrap().total, Some(money(total)), "{prices}");
+    }
+}
+
+#[test]
+fn columns_for_periods_are_added_up_in_any_language() {
+    let table = |rng: &mut Rng, names: Vec<String>| {
+        let rows: Vec<Vec<i64>> = (0..8).map(|_| names.iter().map(|_| rng.i64(200..900)).collect()).collect();
+        let line = |row: &Vec<i64>| row.iter().fold(word(rng), |line, cell| format!("{line},{cell}")) + "\n";
+        let text = format!("Xa,{}\n{}", names.join(","), rows.iter().map(line).collect::<String>());
+        (text, rows.iter().map(|row| row[0]).sum::<i64>(), rows.iter().flatten().sum::<i64>())
+    };
+    for seed in 0..SEEDS / 4 {
+        let rng = &mut Rng::with_seed(seed);
+        let with_years = words(rng, 12).into_iter().map(|month| month + " 2025").collect();
+        let numbered = |word: &str, most: u32| (1..=most).map(|number| format!("{word} {number}")).collect();
+        for names in [words(rng, 12), with_years, numbered("Tháng", 7), numbered("Week", 26)] {
+            let (text, _, total) = table(rng, names);
+            expect(text, 8, &total.to_string(), &["They are added up"]);
+        }
+        let half_a_year = words(rng, 6);
+        let (text, first, total) = table(rng, half_a_year);
+        let together = format!("Together they come to {}.", reportq_report::format::count(total as u64));
+        expect(text, 8, &first.to_string(), &[&together]);
+    }
+}

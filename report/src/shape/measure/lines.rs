@@ -1,8 +1,9 @@
 //! Order lines: an amount that is worked out from other columns, and a total that repeats on each line.
 
 use super::{Formula, Measure, Proof, Search};
-use crate::shape::names::{Name, Sense};
+use crate::shape::names::Sense;
 use crate::shape::{Kind, Role};
+use crate::value::number;
 
 impl Search<'_> {
     /// A column that is the product or the sum of others is the amount, and they are its parts.
@@ -96,17 +97,55 @@ impl Search<'_> {
 
     /// A quantity and a unit price, where no column is the amount.
     pub(super) fn quantity_times_price(&self, best: usize) -> Option<Measure> {
-        let is_quantity = |name: &Name| {
-            name.has(Sense::Quantity) && !name.is_money() && !name.says("weight population volume distance")
-        };
-        let quantity = self.best_amount(is_quantity)?;
-        let is_rate = |at: usize| self.name(at).words == ["rate"] || self.name(at).says("hourly stundensatz");
-        let is_price = |at: usize| {
-            self.shape.roles[at] == Role::Price && self.name(at).is_money() && !self.name(at).says("capita")
-        };
-        let price = self.best(|at| is_price(at) || is_rate(at))?;
+        let quantity = self.best(|at| self.shape.roles[at] == Role::Amount && self.is_quantity(at))?;
+        let price = self.best(|at| self.is_unit_price(at))?;
         let has_amount =
             self.shape.roles[best] == Role::Amount && self.name(best).is_money() && !self.name(best).has(Sense::Minor);
         (!has_amount).then(|| self.measure(Formula::Product(quantity, price), None))
+    }
+
+    /// A quantity and a unit price by their values, where the names of one or both say nothing and none says "amount".
+    pub(super) fn possible_factors(&self, best: usize) -> Option<(usize, usize)> {
+        let (columns, roles) = (&self.evidence.columns, &self.shape.roles);
+        let is_unknown = |at: usize| {
+            let name = self.name(at);
+            roles[at] != Role::Label && !name.is_summable() && !name.is_score() && !name.has(Sense::Level)
+        };
+        let is_quantity = |at: usize| {
+            let counts_from_one =
+                columns[at].range.is_some_and(|(low, high)| low <= 2.0 && (2.0..=1e3).contains(&high));
+            (roles[at] == Role::Amount && self.is_quantity(at))
+                || (is_unknown(at) && columns[at].is_whole() && counts_from_one)
+        };
+        let is_price = |at: usize| {
+            let is_money = columns[at].scale == 2 || columns[at].seen.units().any(number::is_currency);
+            self.is_unit_price(at) || (is_unknown(at) && (is_money || self.goes_with_a_name(at)))
+        };
+        let numeric = || self.sample.numeric.iter().copied();
+        let prices = numeric().filter(|&at| is_price(at) && columns[at].is_within(0.0, f64::MAX));
+        let mut pairs = prices.flat_map(|price| numeric().filter(|&at| is_quantity(at)).map(move |at| (at, price)));
+        pairs.find(|&(quantity, price)| {
+            // A column that grows with the quantity is the amount already.
+            let is_amount =
+                |at: usize| at != quantity && self.sample.may_grow_with(at, quantity) && !self.goes_with_a_name(at);
+            quantity != price && [quantity, price].contains(&best) && !numeric().any(is_amount)
+        })
+    }
+
+    fn is_quantity(&self, at: usize) -> bool {
+        let name = self.name(at);
+        name.has(Sense::Quantity) && !name.is_money() && !name.says("weight population volume distance")
+    }
+
+    fn is_unit_price(&self, at: usize) -> bool {
+        let name = self.name(at);
+        let is_rate = name.words == ["rate"] || name.says("hourly stundensatz");
+        is_rate || (self.shape.roles[at] == Role::Price && name.is_money() && !name.says("capita"))
+    }
+
+    /// Whether each value of some text column always has the same number in this one, as a product has its price.
+    fn goes_with_a_name(&self, at: usize) -> bool {
+        let texts = (0..self.bonus.len()).filter(|&text| self.shape.kinds[text] == Kind::Text);
+        texts.take(12).any(|text| self.sample.repeats_within(&self.sample.orders(text), at))
     }
 }

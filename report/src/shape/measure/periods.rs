@@ -7,6 +7,9 @@ use crate::shape::headings::{self, Series};
 use crate::shape::names::{ACTUAL, BUDGET, Name, Sense};
 use crate::value::{Day, number};
 
+/// Fewer columns than this are alike too often by chance: a net amount, a gross one and a cost.
+const LEAST_ALIKE: usize = 4;
+
 impl Search<'_> {
     pub(super) fn periods(&mut self) -> Option<Measure> {
         let columns = &self.evidence.columns;
@@ -53,20 +56,55 @@ impl Search<'_> {
             Role::Amount
         };
         main.columns.iter().for_each(|&(at, _)| self.shape.roles[at] = role);
-        if added && self.never_falls(&main.columns) {
+        if added && self.never_falls(&measure.formula.columns()) {
             self.shape.doubts.push(Doubt::Cumulative);
         }
         Some(measure)
     }
 
-    fn never_falls(&self, columns: &[(usize, Day)]) -> bool {
+    /// Months in a language that no list has, or `Week 1` to `Week 52`: neighbours of one size whose names say nothing.
+    /// Whole years of them, or one name under many numbers, are added up. Any other run is only suspected.
+    pub(super) fn alike_columns(&mut self, best: Option<usize>) -> Option<Measure> {
+        let is_unnamed = |at: usize| match self.shape.roles[at] {
+            Role::Amount => !self.name(at).is_known() || self.name(at).ends_with(Sense::Period),
+            Role::Label => self.shape.kinds[at].is_numeric() && self.is_numbered_period(at),
+            _ => false,
+        };
+        let size = |at: usize| self.evidence.columns[at].sum.abs();
+        // Periods that are yet to come are zero.
+        let are_alike = |&a: &usize, &b: &usize| {
+            let (small, large) = (size(a).min(size(b)), size(a).max(size(b)));
+            is_unnamed(a) && is_unnamed(b) && (large < small * 3.0 || small == 0.0)
+        };
+        let all: Vec<usize> = (0..self.bonus.len()).collect();
+        let run = all.chunk_by(are_alike).max_by_key(|run| run.len())?.to_vec();
+        if run.len() < LEAST_ALIKE || !best.is_none_or(is_unnamed) {
+            return None;
+        }
+        let share_a_name = run.iter().all(|&at| self.name(at).words == self.name(run[0]).words);
+        let are_numbered = share_a_name && self.study.layout.header_line > 0 && !self.name(run[0]).words.is_empty();
+        if !are_numbered && !run.len().is_multiple_of(12) {
+            self.shape.doubts.push(Doubt::Alike(run));
+            return None;
+        }
+        run.iter().for_each(|&at| self.shape.roles[at] = Role::Amount);
+        self.shape.doubts.push(if self.never_falls(&run) { Doubt::Cumulative } else { Doubt::Alike(run.clone()) });
+        Some(self.measure(Formula::Across(run), None))
+    }
+
+    /// `Week 7`, which holds that week's figures, and not the number of a week.
+    fn is_numbered_period(&self, at: usize) -> bool {
+        self.name(at).ends_with(Sense::Period) && self.study.name(at).ends_with(|last: char| last.is_ascii_digit())
+    }
+
+    fn never_falls(&self, columns: &[usize]) -> bool {
         let steps = (0..self.sample.len()).flat_map(|row| {
-            columns.windows(2).map(move |pair| self.sample.at(pair[1].0, row) - self.sample.at(pair[0].0, row))
+            columns.windows(2).map(move |pair| self.sample.at(pair[1], row) - self.sample.at(pair[0], row))
         });
         let (rises, falls) =
             (steps.clone().filter(|&step| step > 0.0).count(), steps.filter(|&step| step < 0.0).count());
         // Steady growth never falls either, but a running total ends many times as high as it began.
-        let sum = |column: &(usize, Day)| self.evidence.columns[column.0].sum;
+        let sum = |&column: &usize| self.evidence.columns[column].sum;
         rises >= 10
             && falls * 50 <= rises
             && sum(&columns[columns.len() - 1]) > sum(&columns[0]) * columns.len() as f64 * 0.6
