@@ -57,6 +57,10 @@ pub struct Options {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(pattern = "^(add)?$")]
     pub currencies: Option<String>,
+    /// `keep` leaves a blank cell blank, where it would take the label on the first row of its group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(pattern = "^(keep)?$")]
+    pub blanks: Option<String>,
     /// The name of a workbook's sheet, or `*` for all that share a header.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
@@ -154,6 +158,7 @@ pub(crate) struct Overrides {
     pub period: Option<Span>,
     pub totals: TotalRows,
     pub add_currencies: bool,
+    pub keep_blanks: bool,
 }
 
 impl Options {
@@ -189,8 +194,18 @@ impl Options {
 
     /// The options for another sheet: those that name this one's columns or lines do not hold there.
     pub fn for_sheet(&self, sheet: &str) -> Self {
-        let Self { summary, title, totals, currencies, decimal, date_order, .. } = self.clone();
-        Self { summary, title, totals, currencies, decimal, date_order, sheet: Some(sheet.into()), ..Self::default() }
+        let Self { summary, title, totals, currencies, blanks, decimal, date_order, .. } = self.clone();
+        Self {
+            summary,
+            title,
+            totals,
+            currencies,
+            blanks,
+            decimal,
+            date_order,
+            sheet: Some(sheet.into()),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn overrides(&self) -> Result<Overrides, String> {
@@ -216,6 +231,9 @@ impl Options {
         } else if self.title.as_ref().is_some_and(|title| title.chars().count() > TITLE) {
             return Err(format!("title may have up to {TITLE} characters"));
         }
+        let switch = |name: &str, value: &Option<String>, on: &str| {
+            parse(name, value, on, |word| same_name(on, word).then_some(())).map(|given| given.is_some())
+        };
         let totals =
             [("keep", TotalRows::Keep), ("suspected", TotalRows::Suspected), ("continue", TotalRows::Continue)];
         Ok(Overrides {
@@ -227,8 +245,8 @@ impl Options {
                 totals.into_iter().find(|(name, _)| same_name(name, word)).map(|(_, totals)| totals)
             })?
             .unwrap_or(TotalRows::Proven),
-            add_currencies: parse("currencies", &self.currencies, "add", |word| same_name("add", word).then_some(()))?
-                .is_some(),
+            add_currencies: switch("currencies", &self.currencies, "add")?,
+            keep_blanks: switch("blanks", &self.blanks, "keep")?,
             encoding: parse("encoding", &self.encoding, "a label such as utf-8, utf-16 or windows-1252", |label| {
                 Encoding::for_label_no_replacement(label.as_bytes())
             })?,

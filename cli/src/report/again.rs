@@ -201,6 +201,7 @@ fn reading(asked: &Options, used: &Report, columns: Option<&[String]>, worked: b
         Field::new("currencies", "Currencies", asked.currencies.as_ref(), None)
             .unset_is("Keep them apart")
             .offer([("add", "Add them")]),
+        Field::new("blanks", "Blank labels", asked.blanks.as_ref(), None).offer([("keep", "Leave them blank")]),
     ]);
     fields
 }

@@ -55,6 +55,9 @@ pub struct Choices {
     /// Sum amounts whatever their currency
     #[arg(long, value_name = "add", help_heading = READING)]
     currencies: Option<String>,
+    /// Leave a blank cell blank, where it would take the label on the first row of its group
+    #[arg(long, value_name = "keep", help_heading = READING)]
+    blanks: Option<String>,
     /// Sheet of a workbook, or "*" for all that share a header
     #[arg(long, value_name = "NAME", help_heading = READING)]
     sheet: Option<String>,
@@ -88,6 +91,7 @@ impl Choices {
             totals: self.totals,
             once_per: self.once_per,
             currencies: self.currencies,
+            blanks: self.blanks,
             sheet: self.sheet,
             encoding: self.encoding,
             separator: self.separator,

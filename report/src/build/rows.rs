@@ -167,6 +167,7 @@ fn screened(notes: &mut Notes) {
             &screen.short,
             "Some rows have fewer cells than the header. They are counted, with the missing cells blank.",
         ),
+        (false, &screen.labels_from_above, "Blank cells were given the label on the first row of their group."),
         (false, &screen.above_header, "Lines above the table were left out."),
         (false, &screen.units, "A row of units under the header was left out."),
         (false, &screen.repeated_headers, "Repeats of the header were left out."),
@@ -179,6 +180,9 @@ fn screened(notes: &mut Notes) {
         ),
     ];
     rows.into_iter().for_each(|(top, found, text)| notes.found(top, found, text));
+    if screen.labels_from_above.count > 0 {
+        notes.offer(false, "Leave the blank labels blank".into(), |options| options.blanks = Some("keep".into()));
+    }
     // A header must stand among the first rows.
     let reachable = |line: &u64| notes.basis.study.source.head.rows.last().is_some_and(|last| *line < last.line);
     if let Some(line) =

@@ -9,7 +9,8 @@ use crate::{Comparison, Decimal, Mover, PeriodUnit, Report, Span, Summary};
 pub fn add(report: &mut Report, basis: Basis) {
     let changes = report.comparison.iter().flat_map(|comparison| what_changed(report, comparison));
     report.sentences = changes.chain(pair(report)).map(capitalised).collect();
-    report.taken_as = [measure(basis), rows(basis), parts(report, basis)].into_iter().flatten().collect();
+    report.taken_as =
+        [measure(basis), rows(basis), labels(basis), parts(report, basis)].into_iter().flatten().collect();
 }
 
 fn capitalised(sentence: String) -> String {
@@ -244,6 +245,11 @@ fn rows(Basis { shape, tally, .. }: Basis) -> Option<String> {
         _ => format!("{} rows of totals and footers", count(totals + footer)),
     };
     Some(format!("{rows} are left out."))
+}
+
+fn labels(Basis { tally, .. }: Basis) -> Option<String> {
+    let text = "A label stands only on the first row of its group, and holds for the rows below it.";
+    (tally.screen.labels_from_above.count > 0).then(|| text.into())
 }
 
 fn parts(report: &Report, Basis { study, shape, .. }: Basis) -> Option<String> {

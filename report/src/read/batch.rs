@@ -37,6 +37,8 @@ pub enum Quirk {
     Rounded,
     /// A formula was saved without its result, so its cell is blank.
     NoResult { column: usize },
+    /// A blank cell was given the label that stands on the first row of its group.
+    LabelFromAbove,
 }
 
 /// What a workbook knows of a cell beyond its text.
@@ -63,6 +65,12 @@ impl Batch {
         self.rows.clear();
         self.stored.clear();
         self.quirks.clear();
+    }
+
+    /// Adds text that cells may point to, and returns its span.
+    pub fn append(&mut self, text: &[u8]) -> (u32, u32) {
+        self.bytes.extend_from_slice(text);
+        ((self.bytes.len() - text.len()) as u32, self.bytes.len() as u32)
     }
 
     /// A cell without its surrounding space; empty beyond the end of the row.

@@ -1,6 +1,7 @@
 //! The files and sheets that make up one table.
 
 use super::calendar::Calendar;
+use super::pivot::Labels;
 use super::{Evidence, Layout};
 use crate::format::{list, quoted};
 use crate::options::{ALL_SHEETS, Overrides, given, position};
@@ -27,6 +28,8 @@ pub struct Source<'a> {
     pub other_sheets: Vec<(String, bool)>,
     /// The user asked for these sheets, whatever their dates.
     named_sheets: bool,
+    /// The user asked that no blank take the label above it.
+    keep_blanks: bool,
 }
 
 /// A text file, or one sheet of a workbook.
@@ -39,6 +42,7 @@ pub struct Part {
     pub layout: Layout,
     /// Where it has each column of the first part, if that is elsewhere.
     order: Option<Vec<usize>>,
+    labels: Option<Labels>,
 }
 
 /// Says which of several files an error is about.
@@ -63,6 +67,7 @@ impl<'a> Source<'a> {
             head: Batch::default(),
             other_sheets: Vec::new(),
             named_sheets: given(&options.sheet).is_some(),
+            keep_blanks: overrides.keep_blanks,
         };
         for (meter, name) in meters.iter().zip(names) {
             let added = read::open(meter, overrides).and_then(|table| source.add(name, table, names.len(), options));
@@ -82,11 +87,17 @@ impl<'a> Source<'a> {
     fn add(&mut self, name: &'a str, table: Box<dyn Table + 'a>, files: usize, options: &Options) -> Result<(), Error> {
         let chosen = self.choose_sheets(&*table, options)?;
         for &sheet in &chosen {
-            let (head, sheet_name) = (table.head(sheet)?, table.sheets().get(sheet).map(|sheet| sheet.name.clone()));
-            let layout = Layout::find(&head, options.header_line).map_err(|error| match (error, &sheet_name) {
+            let (mut head, sheet_name) =
+                (table.head(sheet)?, table.sheets().get(sheet).map(|sheet| sheet.name.clone()));
+            let mut layout = Layout::find(&head, options.header_line).map_err(|error| match (error, &sheet_name) {
                 (Error::Empty, Some(sheet)) => Error::EmptySheet(sheet.clone()),
                 (error, _) => error,
             })?;
+            let labels = Labels::find(&head, &layout).filter(|_| !self.keep_blanks);
+            if let Some(mut labels) = labels.clone() {
+                labels.fill(&mut head);
+                layout.usually_filled[labels.columns].fill(true);
+            }
             let name = match &sheet_name {
                 Some(sheet) if files == 1 => sheet.clone(),
                 Some(sheet) if chosen.len() > 1 => format!("{name}: {sheet}"),
@@ -95,7 +106,7 @@ impl<'a> Source<'a> {
             if self.parts.is_empty() {
                 self.head = head;
             }
-            self.parts.push(Part { file: self.files.len(), sheet, name, sheet_name, layout, order: None });
+            self.parts.push(Part { file: self.files.len(), sheet, name, sheet_name, layout, order: None, labels });
         }
         self.files.push((name, table));
         Ok(())
@@ -202,7 +213,7 @@ struct Chain<'a> {
     source: &'a Source<'a>,
     /// Those that are still to be read, the current one first.
     parts: &'a [usize],
-    rows: Option<Box<dyn Rows + 'a>>,
+    rows: Option<(Box<dyn Rows + 'a>, Option<Labels>)>,
 }
 
 impl Rows for Chain<'_> {
@@ -211,11 +222,15 @@ impl Rows for Chain<'_> {
         let part = &source.parts[number];
         let (name, table) = &source.files[part.file];
         let blame = |error| blame(error, name, source.files.len());
-        let rows = match &mut self.rows {
+        let (rows, labels) = match &mut self.rows {
             Some(rows) => rows,
-            none => none.insert(table.rows(part.sheet).map_err(blame)?),
+            none => none.insert((table.rows(part.sheet).map_err(blame)?, part.labels.clone())),
         };
-        if !rows.fill(batch, size).map_err(blame)? {
+        let more = rows.fill(batch, size).map_err(blame)?;
+        if let Some(labels) = labels {
+            labels.fill(batch);
+        }
+        if !more {
             (self.rows, self.parts) = (None, &self.parts[1..]);
         }
         if number > 0 {

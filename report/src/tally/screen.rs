@@ -24,6 +24,7 @@ pub struct Screen {
     pub open_quotes: Found,
     pub quoted_rows: Found,
     pub rounded: Found,
+    pub labels_from_above: Found,
     /// Formulas without a saved result, by column.
     pub no_results: BTreeMap<usize, Found>,
     pub totals: Found,
@@ -129,6 +130,7 @@ impl Screen {
                 Quirk::OpenQuote => &mut self.open_quotes,
                 Quirk::QuotedRows => &mut self.quoted_rows,
                 Quirk::Rounded => &mut self.rounded,
+                Quirk::LabelFromAbove => &mut self.labels_from_above,
                 Quirk::NoResult { column } => self.no_results.entry(column).or_default(),
             };
             found.note(line, String::new);

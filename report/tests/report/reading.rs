@@ -116,6 +116,47 @@ fn the_encoding_is_found_however_late_it_shows() {
     assert_eq!((keys(&chosen), chosen.checks.len()), (vec!["Łódź"], 0));
 }
 
+/// Each group of the first breakdown, with its sum.
+fn sums(report: &Report) -> Vec<String> {
+    report.groups.iter().map(|group| format!("{} {}", group.key, group.figures.sum.unwrap())).collect()
+}
+
+#[test]
+fn a_label_on_the_first_row_of_a_group_holds_for_the_others() {
+    let table = "Region,City,Item,Amount\nNorth,Leeds,Pen,11\n,,Ink,23\n,York,Pen,47\n,,Pad,5\nNorth Total,,,86\n\
+        South,Bath,Pen,101\n,,Ink,3\n,York,Pad,19\n,,Ink,40\n,Subtotal,,163\n,,,249\n";
+    let whole = expect(table, 8, "249", &[]);
+    assert_eq!(lines(&whole, "label"), [3, 4, 5, 8, 9]);
+    assert_eq!(sums(&report_with(table, r#"{"group_by": "Region"}"#)), ["South 163", "North 86"]);
+    assert_eq!(sums(&report_with(table, r#"{"group_by": "City"}"#)), ["York 111", "Bath 104", "Leeds 34"]);
+    assert_eq!(report_with(table, r#"{"where": "Region=North"}"#).total.as_deref(), Some("86"));
+    assert!((1..40).all(|size| in_batches(table, &Options::default(), Some(size)).unwrap() == whole));
+    assert_eq!(sums(&report_with(table, r#"{"group_by": "Region", "blanks": "keep"}"#)), ["South 101", "North 11"]);
+}
+
+#[test]
+fn a_label_holds_past_a_subtotal_inside_its_group() {
+    let table = "Region,Item,Amount\nNorth,Pen,11.20\n,Ink,23.15\n,Subtotal,34.35\n,Pad,47.00\n,Mug,5.50\n,Subtotal,52.50\n\
+        South,Pen,101.00\n,Ink,3.75\n,Subtotal,104.75\n";
+    assert_eq!(sums(&report_with(table, r#"{"group_by": "Region"}"#)), ["South 104.75", "North 86.85"]);
+}
+
+#[test]
+fn a_date_on_the_first_row_of_a_day_holds_for_the_others() {
+    let table = "Date,Payee,Amount\n2024-01-01,A,11\n,B,23\n2024-01-02,A,47\n,C,5\n,B,9\n2024-01-03,C,2\n";
+    let days = expect(table, 6, "97", &[]).trend.unwrap().periods;
+    assert_eq!(days.iter().map(|day| day.figures.sum.unwrap().to_string()).collect::<Vec<_>>(), ["34", "61", "2"]);
+}
+
+#[test]
+fn a_column_that_is_only_often_blank_stays_so() {
+    let recurs = "Region,Item,Amount\nNorth,a,11\n,b,23\nSouth,c,47\n,d,5\nNorth,e,9\n,f,2\n";
+    let starts_blank = "Region,Item,Amount\n,a,11\nNorth,b,23\n,c,47\nSouth,d,5\n,e,9\nWest,f,2\n";
+    for (table, blank) in [(recurs, "30"), (starts_blank, "67")] {
+        assert_eq!(report_with(table, r#"{"group_by": "Region"}"#).blank_group.unwrap().sum, Some(decimal(blank)));
+    }
+}
+
 #[test]
 fn a_dos_end_of_file_mark_is_no_row() {
     for end in ["\r\n\u{1a}", "\u{1a}"] {
