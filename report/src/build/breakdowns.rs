@@ -207,7 +207,7 @@ fn spans(keyed: Keyed, calendar: &Calendar) -> Vec<Span> {
     let mut spans: Vec<Span> = back.take_while(|span| span.next().start > calendar.first).take(PERIODS).collect();
     spans.reverse();
     let has_sums = keyed.basis.scale.currencies.is_empty() || keyed.basis.shape.currency == Some(keyed.key);
-    if spans.len() > 1 && keyed.groups.has_every_month() && has_sums { spans } else { Vec::new() }
+    if spans.len() > 1 && keyed.groups.has_every_month && has_sums { spans } else { Vec::new() }
 }
 
 /// The groups that changed most. `pair` gives a group's figure now and before.

@@ -76,8 +76,10 @@ fn column(basis: Basis, at: usize, rows: u64) -> Column {
         }
         Kind::Number(_) | Kind::Duration => {
             column.kind = ColumnType::Number;
-            (column.min, column.max) =
-                profile.range.map(|_| (shown(own.low.1).to_string(), shown(own.high.1).to_string())).unzip();
+            (column.min, column.max) = profile
+                .range
+                .map(|_| (shown(own.extent.low.1).to_string(), shown(own.extent.high.1).to_string()))
+                .unzip();
             if let Some(values) = own.values.as_ref().filter(|_| shape.roles[at] != Role::Label) {
                 let mean = format!("{:.1$}", profile.sum / profile.values as f64, profile.scale.clamp(2, 6) as usize);
                 column.mean =

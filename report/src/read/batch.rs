@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::value::Value;
+use crate::value::{Number, Value, number};
 
 #[derive(Default)]
 pub struct Batch {
@@ -76,24 +76,21 @@ impl Batch {
     /// A cell without its surrounding space; empty beyond the end of the row.
     #[inline(always)]
     pub fn cell(&self, row: Row, column: usize) -> &[u8] {
-        self.cell_and_ahead(row, column).0
+        match self.untrimmed(row, column).0 {
+            cell @ ([0..=b' ' | 0xC2, ..] | [.., 0..=b' ' | 0xA0]) => trim(cell),
+            cell => cell,
+        }
     }
 
-    /// The cell, and bytes that start with it and may run past it.
+    /// A cell as it is written, and bytes that start with it and may run past it.
     #[inline(always)]
-    pub fn cell_and_ahead(&self, row: Row, column: usize) -> (&[u8], &[u8]) {
+    fn untrimmed(&self, row: Row, column: usize) -> (&[u8], &[u8]) {
         if column >= row.len as usize {
             return (&[], &[]);
         }
         let (start, end) = self.spans[row.first as usize + column];
         let ahead = &self.bytes[start as usize..];
-        match &ahead[..(end - start) as usize] {
-            cell @ ([0..=b' ' | 0xC2, ..] | [.., 0..=b' ' | 0xA0]) => {
-                let cell = trim(cell);
-                (cell, cell)
-            }
-            cell => (cell, ahead),
-        }
+        (&ahead[..(end - start) as usize], ahead)
     }
 
     pub fn is_workbook(&self) -> bool {
@@ -101,26 +98,37 @@ impl Batch {
     }
 
     pub fn value(&self, row: Row, column: usize) -> Value {
-        self.as_stored(row, column, Value::of(self.cell(row, column)))
-    }
-
-    /// A cell, and its value if that takes no parsing to speak of. For a loop over every cell.
-    #[inline(always)]
-    pub fn obvious(&self, row: Row, column: usize) -> (&[u8], Option<Value>) {
-        let (cell, ahead) = self.cell_and_ahead(row, column);
-        match Value::obvious(cell, ahead) {
-            Some(value @ Value::Number(_)) => (cell, Some(self.as_stored(row, column, value))),
-            other => (cell, other),
-        }
+        self.cell_and_value(row, column).1
     }
 
     #[inline(always)]
-    fn as_stored(&self, row: Row, column: usize, value: Value) -> Value {
-        match (value, self.stored.get(row.first as usize + column)) {
-            (Value::Number(number), Some(&Stored::Number { unit })) => Value::Number(number.settled(unit)),
-            (Value::Duration { seconds, .. }, Some(Stored::Elapsed)) => Value::Duration { seconds, elapsed: true },
-            _ => value,
-        }
+    pub fn cell_and_value(&self, row: Row, column: usize) -> (&[u8], Value) {
+        let cell = self.cell(row, column);
+        let value = match Value::of(cell) {
+            Value::Number(number) => Value::Number(self.as_stored(row, column, number)),
+            Value::Duration { seconds, elapsed } => {
+                Value::Duration { seconds, elapsed: elapsed || self.stored(row, column) == Stored::Elapsed }
+            }
+            value => value,
+        };
+        (cell, value)
+    }
+
+    /// A cell and its value, if that is a number as programs write them. For a loop over a column of numbers.
+    #[inline(always)]
+    pub fn plain_number(&self, row: Row, column: usize) -> Option<(&[u8], Number)> {
+        let (cell, ahead) = self.untrimmed(row, column);
+        Some((cell, self.as_stored(row, column, number::plain(cell, ahead)?)))
+    }
+
+    #[inline(always)]
+    fn stored(&self, row: Row, column: usize) -> Stored {
+        self.stored.get(row.first as usize + column).copied().unwrap_or(Stored::Text)
+    }
+
+    #[inline(always)]
+    fn as_stored(&self, row: Row, column: usize, number: Number) -> Number {
+        if let Stored::Number { unit } = self.stored(row, column) { number.settled(unit) } else { number }
     }
 
     /// The cells that are not blank, with their columns.

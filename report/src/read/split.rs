@@ -23,7 +23,7 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
     // The cells with a quotation mark inside, and what escapes it.
     let mut escaped = Vec::new();
     let mut record = Record { start: 0, last, backslashes: None };
-    while let Some(mut at) = marks.next() {
+    while let Some(mut at) = plain_cells(&mut marks, &mut spans, &mut start, first + limits::COLUMNS) {
         let mut span = (start, at);
         if text[at] == b'"' {
             let opens = at == start || matches!(text[start..at].trim_ascii(), b"" | b"=");
@@ -84,6 +84,19 @@ pub fn split(batch: &mut Batch, end: usize, separator: u8, line: &mut u64, last:
     }
     batch.spans = spans;
     Ok(record.start)
+}
+
+/// Adds the cells from `start` on that simply end at a separator, up to `most` spans, and returns the next mark.
+#[inline(always)]
+fn plain_cells(marks: &mut Marks, spans: &mut Vec<(u32, u32)>, start: &mut usize, most: usize) -> Option<usize> {
+    loop {
+        let at = marks.next()?;
+        if marks.text[at] != marks.separator || spans.len() >= most {
+            return Some(at);
+        }
+        spans.push((*start as u32, at as u32));
+        *start = at + 1;
+    }
 }
 
 /// The row that is being split.

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 
 use super::{Ledger, Outline, Signs};
 use crate::format::clip;
-use crate::value::{Dates, Day, Mark, Number};
+use crate::value::{Dates, Day, Mark, Number, Value};
 
 /// Up to this many different values of a text column are known by name.
 pub const FEW: usize = 100;
@@ -121,7 +121,7 @@ pub struct Seen {
     pub day_month_differ: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct DaySpan {
     pub count: u64,
     pub ends: Option<(Day, Day)>,
@@ -143,6 +143,18 @@ impl Seen {
     pub fn units(&self) -> impl Iterator<Item = u8> + use<> {
         let units = self.units;
         (0..(128 - units.leading_zeros()) as u8).filter(move |unit| units >> unit & 1 == 1)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, value: Value, line: u64, cell: &[u8]) {
+        match value {
+            Value::Blank => self.blanks += 1,
+            Value::Missing => self.missing += 1,
+            Value::Text => self.texts += 1,
+            Value::Number(number) => self.number(&number, line, cell),
+            Value::Date(dates) => self.date(dates),
+            Value::Duration { seconds, elapsed } => self.duration(seconds, elapsed),
+        }
     }
 
     #[inline(always)]
@@ -180,7 +192,7 @@ impl Seen {
         }
     }
 
-    pub fn duration(&mut self, seconds: i64, elapsed: bool) {
+    fn duration(&mut self, seconds: i64, elapsed: bool) {
         let (least, most) = self.seconds.unwrap_or((seconds, seconds));
         self.durations += 1;
         self.seconds = Some((least.min(seconds), most.max(seconds)));

@@ -24,6 +24,7 @@ impl Kind {
     }
 
     /// What a cell adds to a column of this kind.
+    #[inline(always)]
     pub fn number(self, value: Value) -> Option<Decimal> {
         match (self, value) {
             (Self::Number(mark), Value::Number(number)) => number.with(mark),

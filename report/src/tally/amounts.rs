@@ -29,7 +29,7 @@ impl Sum {
     pub fn add(&mut self, other: &Self) -> bool {
         self.count += other.count;
         self.values += other.values;
-        self.sum.checked_add(other.sum).map(|sum| self.sum = sum).is_some()
+        self.sum.add_in_place(&other.sum)
     }
 
     #[inline(always)]

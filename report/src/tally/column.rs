@@ -1,11 +1,11 @@
 //! One column: what its cells could be under any shape, and their figures under this one.
 
-use super::counter::{Counter, LABEL, text_key};
+use super::counter::{Counter, LABEL, Written, text_key};
 use super::median::Reservoir;
 use crate::format::clip;
 use crate::read::{Batch, Row};
-use crate::shape::{DaySpan, FEW, Found, Kind, Profile, Role, Shape};
-use crate::value::{Day, Decimal, Mark, Value};
+use crate::shape::{DaySpan, FEW, Found, Kind, Profile, Role, Seen, Shape};
+use crate::value::{DateOrder, Day, Decimal, Mark, Value, date};
 
 /// Different texts, and numbers or dates, that are counted exactly. The columns share them equally.
 const EXACT_TEXTS: usize = 400_000;
@@ -13,7 +13,7 @@ const EXACT_VALUES: usize = 100_000;
 /// Values of which a median is exact. Ten number columns have as many each, and more share theirs.
 const EXACT_MEDIAN: usize = 100_000;
 
-/// What a column hands on to the later stages, with an entry for each row. Those that nobody needs stay empty.
+/// What a column hands on to the later stages, with an entry for each row. Only those of its kind are filled.
 #[derive(Default)]
 pub struct Cells {
     pub numbers: Vec<Option<Decimal>>,
@@ -27,8 +27,8 @@ pub struct Cells {
 /// What the later stages need of a column.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    pub values: bool,
-    pub keys: bool,
+    /// Its [`Cells`].
+    pub cells: bool,
     /// The groups that it may have, and the bytes of their names.
     pub groups: Option<(usize, usize)>,
 }
@@ -39,15 +39,15 @@ pub struct ColumnTally {
     pub needs: Needs,
     /// It is the measure or the date, so a row without a value is worth a note.
     chosen: bool,
-    from_1904: bool,
-    /// All but `distinct`, `few` and `range`, which [`Self::profile`] adds.
+    /// All but what [`Self::profile`] takes from `counter` and `extent`.
     profile: Profile,
     pub misfits: Found,
     pub absent: Found,
     pub counter: Counter,
-    /// The ends of the numbers, whatever the kind.
-    pub low: (f64, Decimal),
-    pub high: (f64, Decimal),
+    /// By the counter's id, whether a text can be nothing else.
+    only_text: Vec<bool>,
+    /// Of the numbers, whatever the kind.
+    pub extent: Extent,
     /// `None` for a column that is not worth summing, and once the sum overflows.
     pub sum: Option<Decimal>,
     pub values: Option<Reservoir<f64>>,
@@ -66,13 +66,12 @@ impl ColumnTally {
             kind,
             needs,
             chosen,
-            from_1904: false,
             profile: Profile::default(),
             misfits: Found::default(),
             absent: Found::default(),
             counter: Counter::new(needs.groups.map_or(exact, |most| most.0), needs.groups.map(|most| most.1)),
-            low: (f64::INFINITY, Decimal::default()),
-            high: (f64::NEG_INFINITY, Decimal::default()),
+            only_text: Vec::new(),
+            extent: Extent::EMPTY,
             sum: is_measure.then(Decimal::default),
             values: is_measure.then(|| Reservoir::new(EXACT_MEDIAN * 10 / measures.max(10))),
             days: DaySpan::default(),
@@ -82,37 +81,40 @@ impl ColumnTally {
     pub fn profile(&self) -> Profile {
         let few = self.counter.dictionary().filter(|known| self.kind == Kind::Text && known.ids().len() <= FEW);
         let few = few.into_iter().flat_map(|known| known.ids().map(|id| known.label(id)));
+        let Extent { low, high, scale, sum } = self.extent;
         Profile {
             distinct: self.counter.distinct(),
             few: few.filter(|label| label.len() < LABEL).map(|label| String::from_utf8_lossy(label).into()).collect(),
-            range: (self.low.0 <= self.high.0).then_some((self.low.0, self.high.0)),
+            range: (low.0 <= high.0).then_some((low.0, high.0)),
+            scale,
+            sum,
             ..self.profile.clone()
         }
     }
 
+    /// Each step is a short loop of its own, so that the processor works on several rows at once.
     pub fn add(&mut self, batch: &Batch, rows: &[Row], cells: &mut Cells) {
-        cells.numbers.clear();
-        cells.days.clear();
-        cells.keys.clear();
-        self.from_1904 = batch.from_1904;
-        // The same call several times, so that each kind gets a loop without the others' code.
-        match self.kind {
-            Kind::Text => self.add_as(Kind::Text, batch, rows, cells),
-            kind @ Kind::Number(_) => self.add_as(kind, batch, rows, cells),
-            kind @ Kind::Date { .. } => self.add_as(kind, batch, rows, cells),
-            Kind::Duration => rows.iter().for_each(|&row| self.add_any(batch, row, batch.cell(row, self.index), cells)),
-        }
         let index = self.index;
-        if self.kind != Kind::Text && self.needs.groups.is_some() {
-            cells.keys.clear();
-            cells.keys.extend(
-                rows.iter().map(|&row| Some(batch.cell(row, index)).filter(|cell| !cell.is_empty()).map(text_key)),
-            );
+        cells.keys.resize(rows.len(), None);
+        match self.kind {
+            Kind::Text => self.hash_texts(batch, rows, &mut cells.keys),
+            Kind::Number(_) | Kind::Duration => {
+                self.read_numbers(batch, rows, &mut cells.numbers);
+                self.add_numbers(&cells.numbers, &mut cells.keys);
+            }
+            Kind::Date { order, numbers } => {
+                self.read_days(order, numbers, batch, rows, &mut cells.days);
+                self.add_days(&cells.days, &mut cells.keys);
+            }
         }
-        // A short loop of its own lets the look-ups overlap; in a large table each waits for memory.
         let by_text = self.is_counted_as_text();
-        let text = |at: usize| if by_text { batch.cell(rows[at], index) } else { &[] };
-        self.counter.add(&cells.keys, &mut cells.ids, text, |at| rows[at].line);
+        if by_text && self.kind != Kind::Text {
+            cells.keys.iter_mut().zip(rows).for_each(|(key, &row)| *key = key_of(batch.cell(row, index)));
+        }
+        self.counter.add(&cells.keys, &mut cells.ids, Written { batch, rows, column: by_text.then_some(index) });
+        if self.kind == Kind::Text {
+            self.read_texts(batch, rows, &cells.ids);
+        }
     }
 
     /// Groups are told apart as they are written, whatever their kind.
@@ -120,92 +122,181 @@ impl ColumnTally {
         self.kind == Kind::Text || self.needs.groups.is_some()
     }
 
-    #[inline(always)]
-    fn add_as(&mut self, kind: Kind, batch: &Batch, rows: &[Row], cells: &mut Cells) {
-        let index = self.index;
-        for &row in rows {
-            let (cell, value) = batch.obvious(row, index);
-            // Kept apart, the obvious values never leave the processor's registers.
-            match value {
-                Some(value) => self.add_value(kind, value, cell, row.line, cells),
-                None => self.add_any(batch, row, cell, cells),
+    #[inline(never)]
+    fn hash_texts(&mut self, batch: &Batch, rows: &[Row], keys: &mut [Option<u64>]) {
+        let (index, mut bytes, mut longest) = (self.index, 0, 0);
+        for (key, &row) in keys.iter_mut().zip(rows) {
+            let cell = batch.cell(row, index);
+            (*key, bytes, longest) = (key_of(cell), bytes + cell.len(), longest.max(cell.len()));
+        }
+        self.profile.bytes += bytes as u64;
+        self.profile.longest = self.profile.longest.max(longest as u64);
+    }
+
+    /// Notes what else the cells of a text column could be. One that was only text before is not parsed again.
+    #[inline(never)]
+    fn read_texts(&mut self, batch: &Batch, rows: &[Row], ids: &[u32]) {
+        self.only_text.resize(self.counter.dictionary().map_or(0, |known| known.ids().end as usize), false);
+        let mut texts = 0;
+        for (at, &row) in rows.iter().enumerate() {
+            let id = ids.get(at).map(|&id| id as usize);
+            if id.is_some_and(|id| self.only_text[id]) {
+                texts += 1;
+                continue;
+            }
+            let value = self.observe(batch, row);
+            self.stray_number(value);
+            if let Some(id) = id {
+                self.only_text[id] = value == Value::Text;
+            }
+        }
+        self.profile.seen.texts += texts;
+    }
+
+    #[inline(never)]
+    fn read_numbers(&mut self, batch: &Batch, rows: &[Row], numbers: &mut Vec<Option<Decimal>>) {
+        let kind = self.kind;
+        numbers.resize(rows.len(), None);
+        let mut at = 0;
+        while at < rows.len() {
+            let (seen, rest) = (&mut self.profile.seen, (&rows[at..], &mut numbers[at..]));
+            at += match kind {
+                Kind::Number(Mark::Point) => read_plain(Mark::Point, batch, self.index, rest, seen),
+                Kind::Number(Mark::Comma) => read_plain(Mark::Comma, batch, self.index, rest, seen),
+                _ => 0,
+            };
+            if let Some(&row) = rows.get(at) {
+                numbers[at] = self.read_any(batch, row, |_, value| kind.number(value));
+                at += 1;
             }
         }
     }
 
     #[inline(never)]
-    fn add_any(&mut self, batch: &Batch, row: Row, cell: &[u8], cells: &mut Cells) {
-        self.add_value(self.kind, batch.value(row, self.index), cell, row.line, cells);
+    fn add_numbers(&mut self, numbers: &[Option<Decimal>], keys: &mut [Option<u64>]) {
+        let (mut extent, mut count) = (self.extent, 0);
+        for (key, number) in keys.iter_mut().zip(numbers) {
+            *key = number.map(|exact| extent.add(exact).to_bits());
+            count += u64::from(key.is_some());
+        }
+        self.extent = extent;
+        self.profile.values += count;
+        if let Some(values) = &mut self.values {
+            keys.iter().flatten().for_each(|&bits| values.add(|| f64::from_bits(bits)));
+            self.sum.take_if(|sum| !numbers.iter().flatten().all(|number| sum.add_in_place(number)));
+        }
     }
 
-    #[inline(always)]
-    fn add_value(&mut self, kind: Kind, value: Value, cell: &[u8], line: u64, cells: &mut Cells) {
-        let (mut amount, mut dates) = (None, [None; 3]);
-        let seen = &mut self.profile.seen;
-        match value {
-            Value::Blank => seen.blanks += 1,
-            Value::Missing => seen.missing += 1,
-            Value::Text => seen.texts += 1,
-            Value::Date(found) => {
-                seen.date(found);
-                dates = found;
-            }
-            Value::Duration { seconds, elapsed } => {
-                seen.duration(seconds, elapsed);
-                amount = kind.number(value).map(|exact| (self.measure(exact), exact));
-            }
-            Value::Number(number) => {
-                seen.number(&number, line, cell);
-                let mark = if let Kind::Number(mark) = kind { mark } else { Mark::Point };
-                amount = number.with(mark).filter(|_| kind != Kind::Duration).map(|exact| (self.measure(exact), exact));
+    /// With `serials`, a number may stand for a date.
+    #[inline(never)]
+    fn read_days(&mut self, order: DateOrder, serials: bool, batch: &Batch, rows: &[Row], days: &mut Vec<Option<Day>>) {
+        let index = self.index;
+        days.resize(rows.len(), None);
+        for (day, &row) in days.iter_mut().zip(rows) {
+            if let Some(dates) = date::common(batch.cell(row, index))
+                && dates[order as usize].is_some()
+            {
+                self.profile.seen.date(dates);
+                *day = dates[order as usize];
+            } else {
+                *day = self.read_any(batch, row, |column, value| match value {
+                    Value::Date(dates) => dates[order as usize],
+                    _ => Day::from_number(column.stray_number(value).filter(|_| serials)?, batch.from_1904),
+                });
             }
         }
-        let key = match kind {
-            Kind::Text => {
-                self.profile.bytes += cell.len() as u64;
-                self.profile.longest = self.profile.longest.max(cell.len() as u64);
-                return cells.keys.push((!cell.is_empty()).then(|| text_key(cell)));
-            }
-            Kind::Number(_) | Kind::Duration => {
-                if self.needs.values {
-                    cells.numbers.push(amount.map(|(_, exact)| exact));
-                }
-                if let Some(((float, exact), values)) = amount.zip(self.values.as_mut()) {
-                    values.add(|| float);
-                    self.sum = self.sum.and_then(|sum| sum.checked_add(exact));
-                }
-                amount.map(|(float, _)| float.to_bits())
-            }
-            Kind::Date { order, numbers } => {
-                let serial = amount.filter(|_| numbers).and_then(|(float, _)| Day::from_number(float, self.from_1904));
-                let day = serial.or(dates[order as usize]);
-                if self.needs.values {
-                    cells.days.push(day);
-                }
-                day.inspect(|&day| self.days.add(day)).map(|day| day.0.get().into())
-            }
-        };
-        cells.keys.push(key);
+    }
+
+    fn add_days(&mut self, days: &[Option<Day>], keys: &mut [Option<u64>]) {
+        let mut span = self.days;
+        for (key, day) in keys.iter_mut().zip(days) {
+            *key = day.inspect(|&day| span.add(day)).map(|day| day.0.get().into());
+        }
+        (self.days, self.profile.values) = (span, span.count);
+    }
+
+    /// Reads a cell in any spelling, and notes it if `read` finds no value of the column's kind in it.
+    #[inline(never)]
+    fn read_any<T>(&mut self, batch: &Batch, row: Row, read: impl Fn(&mut Self, Value) -> Option<T>) -> Option<T> {
+        let value = self.observe(batch, row);
+        let found = read(self, value);
+        let text = || clip(batch.cell(row, self.index), 60);
         match value {
-            _ if key.is_some() => self.profile.values += 1,
-            Value::Blank | Value::Missing if self.chosen => self.absent.note(line, || clip(cell, 60)),
+            _ if found.is_some() => {}
+            Value::Blank | Value::Missing if self.chosen => self.absent.note(row.line, text),
             Value::Blank | Value::Missing => {}
-            _ => self.misfits.note(line, || clip(cell, 60)),
+            _ => self.misfits.note(row.line, text),
         }
+        found
     }
 
+    /// What a cell could be, which counts towards the column's next kind.
     #[inline(always)]
-    fn measure(&mut self, exact: Decimal) -> f64 {
+    fn observe(&mut self, batch: &Batch, row: Row) -> Value {
+        let (cell, value) = batch.cell_and_value(row, self.index);
+        self.profile.seen.add(value, row.line, cell);
+        value
+    }
+
+    /// A number in a column of texts or dates, which may yet turn out to be one of numbers.
+    #[inline(always)]
+    fn stray_number(&mut self, value: Value) -> Option<f64> {
+        Kind::Number(Mark::Point).number(value).map(|exact| self.extent.add(exact))
+    }
+}
+
+/// Reads the rows up to the first whose cell is no plain number under `mark`, and returns how many that were.
+#[inline(always)]
+fn read_plain(
+    mark: Mark,
+    batch: &Batch,
+    column: usize,
+    (rows, numbers): (&[Row], &mut [Option<Decimal>]),
+    seen: &mut Seen,
+) -> usize {
+    for (at, (row, exact)) in rows.iter().zip(numbers).enumerate() {
+        let Some((cell, number)) = batch.plain_number(*row, column) else { return at };
+        let Some(fitting) = number.with(mark) else { return at };
+        seen.number(&number, row.line, cell);
+        *exact = Some(fitting);
+    }
+    rows.len()
+}
+
+#[inline(always)]
+fn key_of(cell: &[u8]) -> Option<u64> {
+    (!cell.is_empty()).then(|| text_key(cell))
+}
+
+/// The ends of some numbers, as floats and exactly, their most decimal places, and their approximate sum.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub low: (f64, Decimal),
+    pub high: (f64, Decimal),
+    scale: u32,
+    sum: f64,
+}
+
+impl Extent {
+    const EMPTY: Self = Self {
+        low: (f64::INFINITY, Decimal::new(0, 0)),
+        high: (f64::NEG_INFINITY, Decimal::new(0, 0)),
+        scale: 0,
+        sum: 0.0,
+    };
+
+    /// Returns the number as a float.
+    #[inline(always)]
+    fn add(&mut self, exact: Decimal) -> f64 {
         let float = exact.to_f64();
-        self.profile.sum += float;
-        if exact.scale() > self.profile.scale {
-            self.profile.scale = exact.scale();
-        }
+        self.sum += float;
+        self.scale = self.scale.max(exact.scale());
         // Two long decimals can share a float.
-        if float < self.low.0 || (float.abs() > 1e13 && float == self.low.0 && exact < self.low.1) {
+        let is_long = float.abs() > 1e13;
+        if float < self.low.0 || (is_long && float == self.low.0 && exact < self.low.1) {
             self.low = (float, exact);
         }
-        if float > self.high.0 || (float.abs() > 1e13 && float == self.high.0 && exact > self.high.1) {
+        if float > self.high.0 || (is_long && float == self.high.0 && exact > self.high.1) {
             self.high = (float, exact);
         }
         float
@@ -221,8 +312,7 @@ pub struct Parsed {
 
 impl Parsed {
     pub fn add(&mut self, column: &mut ColumnTally, batch: &Batch, rows: &[Row]) {
-        let Needs { values, keys, groups } = column.needs;
-        let cells = if values || keys || groups.is_some() { self.of(column.index) } else { &mut self.spare };
+        let cells = if column.needs.cells { self.of(column.index) } else { &mut self.spare };
         column.add(batch, rows, cells);
     }
 

@@ -8,24 +8,54 @@ use foldhash::quality::FixedState;
 use hashbrown::HashTable;
 use hyperloglockless::HyperLogLog;
 
+use crate::read::{Batch, Row};
+
 /// Bytes of a text that are kept for showing it, unless it names a group.
 pub const LABEL: usize = 64;
+
+/// Where the values of a batch are written.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub batch: &'a Batch,
+    pub rows: &'a [Row],
+    /// `None` where a key says all.
+    pub column: Option<usize>,
+}
+
+impl<'a> Written<'a> {
+    #[inline(always)]
+    fn text(self, at: usize) -> &'a [u8] {
+        let Some(column) = self.column else { return &[] };
+        self.batch.cell(self.rows[at], column)
+    }
+}
 
 /// Values are told apart by a 64-bit key: a number's bits, a day, or the hash of a text.
 pub enum Counter {
     Exact(Dictionary),
-    Estimate { sketch: HyperLogLog<FixedState>, slots: Vec<Entry>, labels: Vec<Vec<u8>> },
+    Estimate { sketch: HyperLogLog<FixedState>, slots: Vec<Slot>, labels: Vec<Vec<u8>> },
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Entry {
+pub struct Slot {
     key: u64,
     count: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct Entry {
+    key: u64,
     id: u32,
 }
 
+/// In place of an id, for a value that has none yet.
+const UNKNOWN: u32 = u32::MAX;
+
 pub struct Dictionary {
     table: HashTable<Entry>,
+    /// By id. Apart from the table, which is then seldom written and so stays in the cache of every core.
+    counts: Vec<u32>,
     /// Each id's text, one after the other, and where each ends. Id 0 is the blank.
     labels: Vec<u8>,
     ends: Vec<u32>,
@@ -39,7 +69,7 @@ pub struct Dictionary {
 impl Dictionary {
     #[inline(always)]
     pub fn label(&self, id: u32) -> &[u8] {
-        label(&self.labels, &self.ends, id)
+        &self.labels[self.ends[id as usize] as usize..self.ends[id as usize + 1] as usize]
     }
 
     /// The ids but the blank's.
@@ -47,23 +77,34 @@ impl Dictionary {
         1..self.ends.len() as u32 - 1
     }
 
-    /// Counts a value and gives its id, or `None` once there are too many.
-    #[inline(always)]
-    fn count<'a>(&mut self, key: u64, text: impl Fn() -> &'a [u8], line: impl Fn() -> u64) -> Option<u32> {
-        let Self { table, labels, ends, most_bytes, .. } = self;
-        let same =
-            |entry: &Entry| entry.key == key && (most_bytes.is_none() || label(labels, ends, entry.id) == text());
-        match table.find_mut(spread(key), same) {
-            Some(entry) => {
-                entry.count += 1;
-                Some(entry.id)
+    /// Counts `keys` and gives each its id. Once there are too many values, `ids` stops short.
+    #[inline(never)]
+    fn add(&mut self, keys: &[Option<u64>], ids: &mut Vec<u32>, written: Written) {
+        // In a loop of their own the look-ups overlap; in a large table each waits for memory.
+        ids.resize(keys.len(), 0);
+        for (id, key) in ids.iter_mut().zip(keys) {
+            let Some(key) = *key else { continue };
+            *id = self.table.find(table_hash(key), |entry| entry.key == key).map_or(UNKNOWN, |entry| entry.id);
+        }
+        let names_groups = self.most_bytes.is_some();
+        for (at, id) in ids.iter_mut().enumerate() {
+            if *id == UNKNOWN || (names_groups && self.label(*id) != written.text(at)) {
+                match keys[at].and_then(|key| self.find_or_insert(key, written.text(at), written.rows[at].line)) {
+                    Some(found) => *id = found,
+                    None => return ids.truncate(at),
+                }
             }
-            None => self.insert(key, text(), line()),
+            self.counts[*id as usize] += 1;
         }
     }
 
+    /// `None` once there are too many values.
     #[inline(never)]
-    fn insert(&mut self, key: u64, text: &[u8], line: u64) -> Option<u32> {
+    fn find_or_insert(&mut self, key: u64, text: &[u8], line: u64) -> Option<u32> {
+        let is_same = |entry: &Entry| entry.key == key && (self.most_bytes.is_none() || self.label(entry.id) == text);
+        if let Some(entry) = self.table.find(table_hash(key), is_same) {
+            return Some(entry.id);
+        }
         let fits = self.most_bytes.is_none_or(|most| self.labels.len() + text.len() <= most);
         if self.table.len() >= self.most || !fits {
             return None;
@@ -76,20 +117,29 @@ impl Dictionary {
             self.labels.extend(clipped(text));
         }
         self.ends.push(self.labels.len() as u32);
-        self.table.insert_unique(spread(key), Entry { key, count: 1, id }, |entry| spread(entry.key));
+        self.counts.push(0);
+        self.table.insert_unique(table_hash(key), Entry { key, id }, |entry| table_hash(entry.key));
         Some(id)
     }
-}
-
-#[inline(always)]
-fn label<'a>(labels: &'a [u8], ends: &[u32], id: u32) -> &'a [u8] {
-    &labels[ends[id as usize] as usize..ends[id as usize + 1] as usize]
 }
 
 fn clipped(text: &[u8]) -> &[u8] {
     text.get(..LABEL).unwrap_or(text)
 }
 
+/// `slots` is a power of two.
+#[inline(always)]
+fn slot_of(key: u64, slots: usize) -> usize {
+    (spread(key) >> 32) as usize & (slots - 1)
+}
+
+/// Good enough for a table, and quicker than [`spread`].
+#[inline(always)]
+fn table_hash(key: u64) -> u64 {
+    foldhash::fast::FixedState::with_seed(0).hash_one(key)
+}
+
+/// A hash whose every bit is as good as a coin, to estimate and to sample by.
 #[inline(always)]
 pub fn spread(key: u64) -> u64 {
     FixedState::with_seed(0).hash_one(key)
@@ -107,47 +157,36 @@ impl Counter {
     /// Exact up to `most` values. With `most_bytes`, for the names of groups.
     pub fn new(most: usize, most_bytes: Option<usize>) -> Self {
         let (table, labels) = (HashTable::new(), Vec::new());
-        Self::Exact(Dictionary { table, labels, ends: vec![0, 0], most, most_bytes, first_lines: vec![0] })
+        Self::Exact(Dictionary {
+            table,
+            counts: vec![0],
+            labels,
+            ends: vec![0, 0],
+            most,
+            most_bytes,
+            first_lines: vec![0],
+        })
     }
 
-    /// Counts `keys`, and fills `ids` with an id for each while it is exact. `text` and `line` tell more of one.
-    pub fn add<'a>(
-        &mut self,
-        keys: &[Option<u64>],
-        ids: &mut Vec<u32>,
-        text: impl Fn(usize) -> &'a [u8],
-        line: impl Fn(usize) -> u64,
-    ) {
+    /// Counts `keys`, and fills `ids` with an id for each while it is exact.
+    pub fn add(&mut self, keys: &[Option<u64>], ids: &mut Vec<u32>, written: Written) {
         ids.clear();
         if let Self::Exact(dictionary) = self {
-            if dictionary.table.len() > 1 << 13 {
-                // With no branch on what they load, these look-ups all wait for memory at once and warm the cache.
-                let touch = |key: &u64| dictionary.table.find(spread(*key), |_| true).map_or(0, |entry| entry.id);
-                ids.extend(keys.iter().flatten().map(touch));
-                // The names of groups are compared too.
-                let named = if dictionary.most_bytes.is_some() { &ids[..] } else { &[] };
-                let first_byte = |&id: &u32| dictionary.label(id).first().map_or(0, |&byte| u64::from(byte));
-                std::hint::black_box((&ids, named.iter().map(first_byte).sum::<u64>()));
-                ids.clear();
-            }
-            for (at, key) in keys.iter().enumerate() {
-                let Some(id) = key.map_or(Some(0), |key| dictionary.count(key, || text(at), || line(at))) else {
-                    *self = Self::estimate(dictionary);
-                    break;
-                };
-                ids.push(id);
+            dictionary.add(keys, ids, written);
+            if ids.len() < keys.len() {
+                *self = Self::estimate(dictionary);
             }
         }
         let Self::Estimate { sketch, slots, labels } = self else { return };
         for (at, key) in keys.iter().enumerate().skip(ids.len()).filter_map(|(at, key)| Some((at, (*key)?))) {
             sketch.insert_hash(spread(key));
             // A majority vote in each slot: a common value holds it, with a count that is never too high.
-            let place = (spread(key) >> 32) as usize & (slots.len() - 1);
+            let place = slot_of(key, slots.len());
             let slot = &mut slots[place];
             if slot.key == key {
                 slot.count += 1;
-                if slot.count <= 2 && !text(at).is_empty() {
-                    clipped(text(at)).clone_into(&mut labels[place]);
+                if slot.count <= 2 && !written.text(at).is_empty() {
+                    clipped(written.text(at)).clone_into(&mut labels[place]);
                 }
             } else if slot.count > 2 {
                 slot.count -= 1;
@@ -162,15 +201,14 @@ impl Counter {
     fn estimate(dictionary: &Dictionary) -> Self {
         let size = (dictionary.most / 16).clamp(32, 512).next_power_of_two();
         let mut sketch = HyperLogLog::with_hasher(12, FixedState::default());
-        let mut slots = vec![Entry::default(); size];
-        for entry in dictionary.table.iter() {
-            sketch.insert_hash(spread(entry.key));
-            let slot = &mut slots[(spread(entry.key) >> 32) as usize & (size - 1)];
-            if entry.count > slot.count {
-                *slot = *entry;
+        let (mut slots, mut labels) = (vec![Slot::default(); size], vec![Vec::new(); size]);
+        for &Entry { key, id } in &dictionary.table {
+            sketch.insert_hash(spread(key));
+            let (slot, count) = (slot_of(key, size), dictionary.counts[id as usize]);
+            if count > slots[slot].count {
+                (slots[slot], labels[slot]) = (Slot { key, count }, clipped(dictionary.label(id)).to_vec());
             }
         }
-        let labels = slots.iter().map(|slot| clipped(dictionary.label(slot.id)).to_vec()).collect();
         Self::Estimate { sketch, slots, labels }
     }
 
@@ -190,7 +228,9 @@ impl Counter {
         let mut all: Vec<_> = match self {
             Self::Exact(dictionary) => {
                 let entries = dictionary.table.iter();
-                entries.map(|entry| (entry.key, dictionary.label(entry.id), u64::from(entry.count))).collect()
+                entries
+                    .map(|&Entry { key, id }| (key, dictionary.label(id), dictionary.counts[id as usize].into()))
+                    .collect()
             }
             Self::Estimate { slots, labels, .. } => {
                 slots.iter().zip(labels).map(|(slot, label)| (slot.key, &label[..], slot.count.into())).collect()

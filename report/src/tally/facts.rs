@@ -15,8 +15,8 @@ pub struct Facts<'a> {
     pub days: &'a [Option<Day>],
     /// Where each period has a column: its date, its numbers, and whether they are in the total.
     pub periods: Vec<(Day, &'a [Option<Decimal>], bool)>,
-    /// Whether each row's columns for periods count. Those of a budget row do not.
-    pub counts: &'a dyn Fn(usize) -> bool,
+    /// Only the rows that have an amount count in `periods`. A budget row has none.
+    pub has_scenarios: bool,
     /// For each key, each row's group.
     pub groups: Vec<&'a [u32]>,
 }
@@ -30,11 +30,18 @@ impl Facts<'_> {
                 add(at, day, amount);
             }
         }
-        if !self.periods.is_empty() {
-            self.for_each_value(|at, day, value, _| {
-                day.into_iter().for_each(|day| add(at, day, &Sum::of(Some(value))))
-            });
+        for &(day, numbers, _) in &self.periods {
+            for (at, &number) in numbers.iter().enumerate() {
+                if number.is_some() && self.counts(at) {
+                    add(at, day, &Sum::of(number));
+                }
+            }
         }
+    }
+
+    #[inline(always)]
+    fn counts(&self, at: usize) -> bool {
+        !self.has_scenarios || self.amounts[at].values > 0
     }
 
     /// Calls `add` with the row, the date and the number of each value, and with whether it is in the total.
@@ -43,7 +50,7 @@ impl Facts<'_> {
             if self.periods.is_empty() && amount.values > 0 {
                 add(at, self.days.get(at).copied().flatten(), amount.sum, true);
             }
-            for &(day, numbers, in_total) in self.periods.iter().filter(|_| (self.counts)(at)) {
+            for &(day, numbers, in_total) in self.periods.iter().filter(|_| self.counts(at)) {
                 numbers[at].into_iter().for_each(|number| add(at, Some(day), number, in_total));
             }
         }

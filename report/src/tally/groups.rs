@@ -31,6 +31,10 @@ pub struct Groups {
     named: Option<Span>,
     /// Each period's months are added up in its first, and no other months are kept.
     focused: bool,
+    /// Every month is added up on its own.
+    pub has_every_month: bool,
+    /// Space for the amounts of a batch whose months are kept.
+    picked: Vec<(u32, Day, Sum)>,
     pub overflowed: bool,
 }
 
@@ -48,7 +52,19 @@ impl Groups {
             places[months.clone()].fill(Some(months.start as u16));
         }
         let (totals, beside, months) = (Vec::new(), Vec::new(), vec![Vec::new(); months]);
-        Self { totals, beside, months, places, cells: 0, room, named, focused: focus.is_some(), overflowed: false }
+        Self {
+            totals,
+            beside,
+            months,
+            places,
+            cells: 0,
+            room,
+            named,
+            focused: focus.is_some(),
+            has_every_month: focus.is_none(),
+            picked: Vec::new(),
+            overflowed: false,
+        }
     }
 
     /// `ids` is empty once the key has too many values.
@@ -63,14 +79,42 @@ impl Groups {
                 fits &= sums[id as usize].add(amount);
             }
         }
-        facts.for_each_dated(|at, day, amount| {
-            let Some(place) = self.places[month(day)] else { return };
-            match self.months[usize::from(place)].get_mut(ids[at] as usize) {
-                Some(sum) => fits &= sum.add(amount),
-                None => self.grow(place.into(), ids[at] as usize, amount),
+        if self.has_every_month {
+            facts.for_each_dated(
+                #[inline(always)]
+                |at, day, amount| fits &= self.add_to_month(ids[at], day, amount),
+            );
+        } else {
+            // Whether a row's month is kept cannot be predicted, and each wrong guess would hold up the waits for
+            // memory that should overlap. So those rows are picked out first, without a branch.
+            let (mut picked, mut count) = (std::mem::take(&mut self.picked), 0);
+            facts.for_each_dated(
+                #[inline(always)]
+                |at, day, amount| {
+                    picked.truncate(count);
+                    picked.push((ids[at], day, *amount));
+                    count += usize::from(self.places[month(day)].is_some());
+                },
+            );
+            for (id, day, amount) in &picked[..count] {
+                fits &= self.add_to_month(*id, *day, amount);
             }
-        });
+            self.picked = picked;
+        }
         self.overflowed |= !fits;
+    }
+
+    /// Returns whether the sum fits.
+    #[inline(always)]
+    fn add_to_month(&mut self, id: u32, day: Day, amount: &Sum) -> bool {
+        let Some(place) = self.places[month(day)] else { return true };
+        match self.months[usize::from(place)].get_mut(id as usize) {
+            Some(sum) => sum.add(amount),
+            None => {
+                self.grow(place.into(), id as usize, amount);
+                true
+            }
+        }
     }
 
     #[inline(never)]
@@ -105,7 +149,7 @@ impl Groups {
         for month in kept {
             if self.cells > self.room || use_of(month) == 0 {
                 self.cells -= std::mem::take(&mut self.months[month]).len();
-                self.places[month] = None;
+                (self.places[month], self.has_every_month) = (None, false);
             }
         }
     }
@@ -117,11 +161,6 @@ impl Groups {
             self.places.get(month).copied().flatten().is_some_and(|place| months.contains(&place.into()))
         };
         months.clone().filter(|&month| day_of(month, 1).is_some()).all(is_kept)
-    }
-
-    /// Whether every month was added up on its own.
-    pub fn has_every_month(&self) -> bool {
-        !self.focused && self.places.iter().all(Option::is_some)
     }
 
     /// A group's sum in `span`, or `None` if that overflows.

@@ -15,7 +15,7 @@ pub struct Reservoir<T> {
     most: usize,
 }
 
-impl<T> Reservoir<T> {
+impl<T: Copy> Reservoir<T> {
     pub fn new(most: usize) -> Self {
         Self { items: Vec::new(), lots: Vec::new(), halvings: 0, skip: 0, draws: 0, most }
     }
@@ -35,13 +35,22 @@ impl<T> Reservoir<T> {
         self.items.push(item);
         self.lots.push(self.halvings + draw.leading_zeros() as u8);
         if self.items.len() > self.most {
-            self.halvings += 1;
-            let mut lots = self.lots.iter();
-            self.items.retain(|_| lots.next().is_some_and(|&lot| lot >= self.halvings));
-            self.lots.retain(|&lot| lot >= self.halvings);
+            self.halve();
         }
         // On average one item in 2^halvings, at uneven steps so that no rhythm of the rows is followed.
         self.skip = ((draw & 0xFFFF_FFFF) * ((2 << self.halvings) - 1)) >> 32;
+    }
+
+    /// Not `retain`, whose branch on a lot would be mispredicted every other time.
+    fn halve(&mut self) {
+        self.halvings += 1;
+        let mut kept = 0;
+        for at in 0..self.items.len() {
+            (self.items[kept], self.lots[kept]) = (self.items[at], self.lots[at]);
+            kept += usize::from(self.lots[at] >= self.halvings);
+        }
+        self.items.truncate(kept);
+        self.lots.truncate(kept);
     }
 
     pub fn is_sample(&self) -> bool {

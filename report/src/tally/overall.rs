@@ -67,6 +67,11 @@ pub fn day_of(month: usize, day: u32) -> Option<Day> {
     Day::new(1700 + month as u32 / 16, month as u32 % 16, day)
 }
 
+#[cold]
+fn empty_month() -> Box<[DayTally; 32]> {
+    Box::default()
+}
+
 impl Overall {
     pub fn new(shape: &Shape, parts: usize) -> Self {
         Self {
@@ -94,17 +99,22 @@ impl Overall {
         for (own, batch) in self.by_sign.iter_mut().zip(&by_sign) {
             fits &= own.add(batch) & self.parts[part].0.add(batch);
         }
-        facts.for_each_dated(|at, day, amount| {
-            let month = self.months[month(day)].get_or_insert_with(Default::default);
-            let tally = &mut month[day.0.get() as usize & 31];
-            if tally.sum.count == 0 {
-                tally.first_line = facts.rows[at].line;
-            }
-            fits &= tally.sum.add(amount);
-            if several {
-                self.parts[part].1.add(day);
-            }
-        });
+        let mut days = self.parts[part].1;
+        facts.for_each_dated(
+            #[inline(always)]
+            |at, day, amount| {
+                let month = self.months[month(day)].get_or_insert_with(empty_month);
+                let tally = &mut month[day.0.get() as usize & 31];
+                if tally.sum.count == 0 {
+                    tally.first_line = facts.rows[at].line;
+                }
+                fits &= tally.sum.add(amount);
+                if several {
+                    days.add(day);
+                }
+            },
+        );
+        self.parts[part].1 = days;
         if let Some(points) = &mut self.points {
             facts.for_each_value(|at, day, value, in_total| {
                 let group = |key: usize| facts.groups.get(key).and_then(|ids| ids.get(at)).copied().unwrap_or(0);
@@ -132,13 +142,18 @@ impl Overall {
     /// Copies cells only for the rows that are still among the largest at the end of the batch.
     fn keep_largest(&mut self, shape: &Shape, batch: &Batch, facts: &Facts) {
         let rows = facts.rows;
-        let is_contender =
-            |(_, amount): &(usize, &Sum)| amount.values > 0 && self.floor.is_none_or(|floor| amount.sum.abs() > floor);
-        let mut contenders: Vec<_> =
-            facts.amounts.iter().enumerate().filter(is_contender).map(|(at, amount)| (at, amount.sum)).collect();
+        let mut contenders = Vec::new();
+        for (at, amount) in facts.amounts.iter().enumerate() {
+            if amount.values > 0 && self.floor.is_none_or(|floor| amount.sum.abs() > floor) {
+                contenders.push((at, amount.sum));
+            }
+        }
         if contenders.len() > LARGEST {
             contenders.select_nth_unstable_by_key(LARGEST, |&(at, value)| (std::cmp::Reverse(value.abs()), at));
             contenders.truncate(LARGEST);
+        }
+        if contenders.is_empty() {
+            return;
         }
         let grouped =
             shape.keys().into_iter().filter_map(|key| if let Key::Column(at) = key { Some(at) } else { None });

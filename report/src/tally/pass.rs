@@ -62,7 +62,7 @@ impl<'a> Pass<'a> {
         let column = |at: usize, grouped: bool| {
             let groups = (grouped && keys.contains(&Key::Column(at)))
                 .then_some((limits::GROUPS / sharing, limits::GROUP_NAME_BYTES / sharing));
-            let needs = Needs { values: valued.contains(&at), keys: shape.id == Some(at), groups };
+            let needs = Needs { cells: valued.contains(&at) || shape.id == Some(at) || groups.is_some(), groups };
             Turn::new(ColumnTally::new(shape, at, needs, measured.contains(&at) || shape.date_column() == Some(at)))
         };
         let groups = |(at, &key): (usize, &Key)| {
@@ -174,7 +174,6 @@ impl<'a> Pass<'a> {
         let ids = |(key, _): &(Key, _)| {
             if let Key::Column(at) = *key { &parsed.columns[at].ids[..] } else { &currencies[..] }
         };
-        let counts = |at: usize| scenario.is_none() || amounts[at].values > 0;
         let facts = Facts {
             rows,
             amounts,
@@ -182,7 +181,7 @@ impl<'a> Pass<'a> {
             beside,
             days: amounts::days(shape, self.usual_year, batch, rows, parsed, days),
             periods: self.periods(parsed),
-            counts: &counts,
+            has_scenarios: scenario.is_some(),
             groups: self.keys.iter().map(ids).collect(),
         };
         self.add_facts(number, batch, &facts, shape.id.map_or(&[], |id| &parsed.columns[id].keys))

@@ -39,7 +39,7 @@ impl Repeats {
                 let _ = self.amount.add(&amounts[at]);
             } else if self.rows.len() >= Self::MOST {
                 self.halvings += 1;
-                self.rows = self.rows.iter().copied().filter(|row| row >> 56 >= self.halvings.into()).collect();
+                self.rows.retain(|row| row >> 56 >= self.halvings.into());
             }
         }
     }

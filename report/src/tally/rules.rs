@@ -3,7 +3,7 @@
 use crate::read::{Batch, Row};
 use crate::shape::clues::Detector;
 use crate::shape::names::Name;
-use crate::shape::{Kind, Layout, Shape, Study};
+use crate::shape::{Kind, Layout, Role, Shape, Study};
 use crate::value::{Value, number};
 
 pub struct Rules<'a> {
@@ -14,22 +14,31 @@ pub struct Rules<'a> {
     measured: Vec<usize>,
     /// The columns that have a name in the file.
     pub named: Vec<usize>,
-    /// The first columns that an ordinary row fills, each with the greatest byte that its cell starts with.
+    /// Some columns that an ordinary row fills, each with the greatest byte that its cell starts with.
     usual: Vec<(usize, u8)>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(study: &'a Study, shape: &'a Shape) -> Self {
         let (layout, columns) = (study.layout, 0..shape.kinds.len());
-        let usual = columns.clone().filter(|&at| layout.usually_filled[at]).take(8);
+        let filled = columns.clone().filter(|&at| layout.usually_filled[at]);
+        let (mut usual, mut figures): (Vec<usize>, Vec<usize>) = filled.partition(|&at| shape.roles[at] == Role::Label);
+        // A row is sparse by its labels alone, but a note may have two cells. A statement's sides are often blank.
+        let measured = shape.measured();
+        figures.sort_by_key(|at| measured.contains(at));
+        usual.extend(figures.iter().take(3usize.saturating_sub(usual.len())));
+        usual.truncate(8);
         Self {
             study,
             layout,
             shape,
             detector: Detector::new(study, shape),
-            measured: shape.measured(),
+            measured,
             named: columns.filter(|&at| !layout.header[at].is_empty()).collect(),
-            usual: usual.map(|at| (at, if shape.kinds[at] == Kind::Text { u8::MAX } else { b'9' })).collect(),
+            usual: usual
+                .into_iter()
+                .map(|at| (at, if shape.kinds[at] == Kind::Text { u8::MAX } else { b'9' }))
+                .collect(),
         }
     }
 
@@ -40,12 +49,12 @@ impl<'a> Rules<'a> {
             return false;
         }
         let spans = &batch.spans[row.first as usize..][..row.len as usize];
-        let first_byte = |column: usize| batch.bytes.get(spans[column].0 as usize).copied().unwrap_or(0);
-        let fits = |&(column, most): &(usize, u8)| {
-            (spans[column].0 < spans[column].1) & (first_byte(column) > b' ') & (first_byte(column) <= most)
+        let first_byte = |column: usize| {
+            let (start, end) = spans[column];
+            if start < end { batch.bytes[start as usize] } else { 0 }
         };
         let (first, _) = self.usual[0];
-        self.usual.iter().fold(true, |all, usual| all & fits(usual))
+        self.usual.iter().all(|&(column, most)| (b'!'..=most).contains(&first_byte(column)))
             && !matches!(first_byte(first), b'-' | b'=' | b':' | 0xEF)
             && (self.layout.header[first].first() != Some(&first_byte(first)) || !self.repeats_header(batch, row))
     }

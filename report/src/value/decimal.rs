@@ -47,9 +47,25 @@ impl Decimal {
 
     /// The exact sum, or `None` if it does not fit.
     #[inline(always)]
-    pub fn checked_add(self, other: Self) -> Option<Self> {
-        let scale = self.scale.max(other.scale);
-        Some(Self::new(self.digits_at(scale)?.checked_add(other.digits_at(scale)?)?, scale))
+    pub fn checked_add(mut self, other: Self) -> Option<Self> {
+        self.add_in_place(&other).then_some(self)
+    }
+
+    /// Adds `other` if the sum fits, and returns whether it did. In a column, most numbers have the same places.
+    #[inline(always)]
+    #[must_use]
+    pub(crate) fn add_in_place(&mut self, other: &Self) -> bool {
+        if self.scale != other.scale {
+            return self.add_at_other_scale(other.digits, other.scale);
+        }
+        { self.digits }.checked_add(other.digits).map(|digits| self.digits = digits).is_some()
+    }
+
+    #[inline(never)]
+    fn add_at_other_scale(&mut self, digits: i128, scale: u32) -> bool {
+        let (other, scale) = (Self::new(digits, scale), scale.max(self.scale));
+        let sum = self.digits_at(scale).zip(other.digits_at(scale)).and_then(|(a, b)| a.checked_add(b));
+        sum.map(|digits| *self = Self::new(digits, scale)).is_some()
     }
 
     /// The exact difference, or `None` if it does not fit.
@@ -126,6 +142,9 @@ impl std::ops::Neg for Decimal {
 impl Ord for Decimal {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
+        if self.scale == other.scale {
+            return { self.digits }.cmp(&{ other.digits });
+        }
         let scale = self.scale.max(other.scale);
         match (self.digits_at(scale), other.digits_at(scale)) {
             (Some(a), Some(b)) => a.cmp(&b),

@@ -30,13 +30,12 @@ pub enum Value {
 impl Value {
     /// Reads a trimmed cell.
     pub fn of(cell: &[u8]) -> Self {
-        Self::obvious(cell, cell).unwrap_or_else(|| Self::spelled_out(cell))
+        Self::obvious(cell).unwrap_or_else(|| Self::spelled_out(cell))
     }
 
     /// The quick part of [`Self::of`]: blanks, ordinary words, and numbers and dates as programs write them.
-    /// `ahead` starts with the cell and may run past it, so that eight bytes can be loaded at once.
     #[inline(always)]
-    pub fn obvious(cell: &[u8], ahead: &[u8]) -> Option<Self> {
+    fn obvious(cell: &[u8]) -> Option<Self> {
         let Some(first) = cell.first() else { return Some(Self::Blank) };
         if first.is_ascii_alphabetic() {
             let word = match cell {
@@ -48,11 +47,8 @@ impl Value {
             word.then_some(Self::Text)
         } else if let Some(dates) = date::common(cell) {
             Some(Self::Date(dates))
-        } else if let [b'0', b'1'..=b'9', b'.', _, _, _, _] = cell {
-            // No number is written `01.2024`.
-            None
         } else {
-            number::plain(cell, ahead).map(Self::Number)
+            number::plain(cell, cell).map(Self::Number)
         }
     }
 

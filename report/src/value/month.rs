@@ -78,6 +78,7 @@ pub fn may_start_with_name(cell: &[u8]) -> bool {
     fn first_two(word: &[u8]) -> usize {
         (word[0] as usize & 31) << 5 | word[1] as usize & 31
     }
-    let fits = |at: usize| LETTERS[at][first_two(&cell[at..])] >> (cell[at + 2] & 31) & 1 == 1;
+    let letters = &*LETTERS;
+    let fits = |at: usize| letters[at][first_two(&cell[at..])] >> (cell[at + 2] & 31) & 1 == 1;
     fits(0) && (!cell[3].is_ascii_alphabetic() || fits(1)) && cell.iter().any(u8::is_ascii_digit)
 }

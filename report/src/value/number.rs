@@ -93,10 +93,11 @@ pub fn may_start_with_unit(cell: &[u8]) -> bool {
     cell[3] < b'A' && !(cell[1].is_ascii_lowercase() && cell[2].is_ascii_lowercase())
 }
 
-/// The spelling that programs write: a sign, digits and at most one mark. See [`super::Value::obvious`].
+/// The spelling that programs write: a sign, digits and at most one mark.
+/// `ahead` starts with the cell and may run past it, so that eight bytes can be loaded at once.
 #[inline(always)]
 pub fn plain(cell: &[u8], ahead: &[u8]) -> Option<Number> {
-    let negative = cell[0] == b'-';
+    let negative = *cell.first()? == b'-';
     let body = &cell[usize::from(negative)..];
     if body.is_empty() || body.len() > 18 {
         return None;
@@ -108,6 +109,8 @@ pub fn plain(cell: &[u8], ahead: &[u8]) -> Option<Number> {
     let (scales, code) = match mark_at {
         None => ([0, 0], is_code(body)),
         Some(at) if body.len() == 1 || !matches!(body[at], b'.' | b',') => return None,
+        // No number is written `01.2024`.
+        Some(_) if cell[0] == b'0' && matches!(cell, [_, b'1'..=b'9', b'.', _, _, _, _]) => return None,
         Some(at) => (one_mark(&body[..at], body[at], body.len() - at - 1), false),
     };
     Some(Number { digits: if negative { -digits } else { digits }.into(), scales, code, ..Number::default() })
