@@ -53,7 +53,8 @@ pub fn work_out(
             (None, None) => Sum::of(None),
             (None, _) | (_, None) if both => Sum::of(None),
             (a, b) => {
-                let result = operation(a.unwrap_or_default(), b.unwrap_or_default());
+                let zero = Decimal::new(0, a.or(*b).map_or(0, Decimal::scale));
+                let result = operation(a.unwrap_or(zero), b.unwrap_or(zero));
                 fits &= result.is_some();
                 Sum::of(result)
             }

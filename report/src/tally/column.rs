@@ -176,15 +176,19 @@ impl ColumnTally {
     fn add_numbers(&mut self, numbers: &[Option<Decimal>], keys: &mut [Option<u64>]) {
         let (mut extent, mut count) = (self.extent, 0);
         for (key, number) in keys.iter_mut().zip(numbers) {
-            *key = number.map(|exact| extent.add(exact).to_bits());
-            count += u64::from(key.is_some());
+            let Some(exact) = number else {
+                *key = None;
+                continue;
+            };
+            let float = extent.add(*exact);
+            (*key, count) = (Some(float.to_bits()), count + 1);
+            if let Some(values) = &mut self.values {
+                values.add(|| float);
+                self.sum.take_if(|sum| !sum.add_in_place(exact));
+            }
         }
         self.extent = extent;
         self.profile.values += count;
-        if let Some(values) = &mut self.values {
-            keys.iter().flatten().for_each(|&bits| values.add(|| f64::from_bits(bits)));
-            self.sum.take_if(|sum| !numbers.iter().flatten().all(|number| sum.add_in_place(number)));
-        }
     }
 
     /// With `serials`, a number may stand for a date.

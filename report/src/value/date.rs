@@ -4,7 +4,7 @@ use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
 use super::month::{self, Name};
-use super::{eat, take};
+use super::{digit_values, eat, non_digits, pairs, take};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -74,14 +74,17 @@ pub type Dates = [Option<Day>; 3];
 pub fn common(cell: &[u8]) -> Option<Dates> {
     let (head, time) = cell.split_first_chunk::<10>()?;
     let between = |a: usize, b: usize| head[a] == head[b] && matches!(head[a], b'-' | b'.' | b'/');
-    let pair = |at: usize| {
-        let (tens, ones) = (head[at].wrapping_sub(b'0'), head[at + 1].wrapping_sub(b'0'));
-        (tens < 10 && ones < 10).then(|| u32::from(tens) * 10 + u32::from(ones))
+    let twos = |digits: [u8; 8]| {
+        let values = digit_values(digits);
+        (non_digits(values) == 0).then(|| [0, 16, 32, 48].map(|shift| u32::from((pairs(values) >> shift) as u8)))
     };
     let dates = if between(4, 7) {
-        [Day::new(pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?); 3]
+        let [century, year, month, day] =
+            twos([head[0], head[1], head[2], head[3], head[5], head[6], head[8], head[9]])?;
+        [Day::new(century * 100 + year, month, day); 3]
     } else if between(2, 5) {
-        year_last(pair(0)?, pair(3)?, pair(6)? * 100 + pair(8)?)
+        let [a, b, century, year] = twos([head[0], head[1], head[3], head[4], head[6], head[7], head[8], head[9]])?;
+        year_last(a, b, century * 100 + year)
     } else {
         return None;
     };

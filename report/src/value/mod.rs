@@ -105,6 +105,27 @@ fn packed(word: &[u8]) -> Option<u128> {
     (word.len() < 16).then(|| word.iter().fold(1, |key, &byte| key << 8 | u128::from(byte)))
 }
 
+/// One in each of the eight bytes of a word.
+const EACH: u64 = u64::MAX / 255;
+
+/// Eight bytes of text, with each digit as its value.
+#[inline(always)]
+fn digit_values(text: [u8; 8]) -> u64 {
+    u64::from_le_bytes(text) ^ (EACH * u64::from(b'0'))
+}
+
+/// The top bit of each of those [values](digit_values) that was no digit.
+#[inline(always)]
+fn non_digits(values: u64) -> u64 {
+    (((values & (EACH * 0x7F)) + EACH * 0x76) | values) & (EACH * 0x80)
+}
+
+/// Each two of those values as one number, in the first byte of the two.
+#[inline(always)]
+fn pairs(values: u64) -> u64 {
+    (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF
+}
+
 /// Splits off the leading bytes that pass `test`.
 #[inline]
 fn take<'a>(rest: &mut &'a [u8], test: impl Fn(&u8) -> bool) -> &'a [u8] {
@@ -116,5 +137,6 @@ fn take<'a>(rest: &mut &'a [u8], test: impl Fn(&u8) -> bool) -> &'a [u8] {
 /// Drops the first of `options` that `rest` starts with.
 #[inline]
 fn eat(rest: &mut &[u8], options: &[&str]) -> bool {
-    options.iter().find_map(|option| rest.strip_prefix(option.as_bytes())).map(|after| *rest = after).is_some()
+    let mut options = options.iter().map(|option| option.as_bytes()).filter(|option| option.first() == rest.first());
+    options.find_map(|option| rest.strip_prefix(option)).map(|after| *rest = after).is_some()
 }

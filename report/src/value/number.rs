@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
-use super::{Decimal, eat, packed, take};
+use super::{Decimal, digit_values, eat, non_digits, packed, pairs, take};
 
 /// The decimal mark. The other of the two groups thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +103,7 @@ pub fn plain(cell: &[u8], ahead: &[u8]) -> Option<Number> {
         return None;
     }
     let (digits, mark_at) = match ahead.get(usize::from(negative)..).and_then(<[u8]>::first_chunk) {
-        Some(word) if body.len() <= 8 => digits_of_word(u64::from_le_bytes(*word), body.len())?,
+        Some(word) if body.len() <= 8 => digits_of_word(*word, body.len())?,
         _ => digits_of_bytes(body)?,
     };
     let (scales, code) = match mark_at {
@@ -132,11 +132,10 @@ fn digits_of_bytes(body: &[u8]) -> Option<(i64, Option<usize>)> {
 
 /// The same for the first `len` bytes of `word`, all at once: a loop's end is mispredicted when lengths vary.
 #[inline(always)]
-fn digits_of_word(word: u64, len: usize) -> Option<(i64, Option<usize>)> {
-    const EACH: u64 = u64::MAX / 255;
+fn digits_of_word(word: [u8; 8], len: usize) -> Option<(i64, Option<usize>)> {
     // The last digit moves to the top byte, and zeros fill in before the first.
-    let mut digits = (word ^ (EACH * b'0' as u64)) << (64 - 8 * len);
-    let others = (((digits & (EACH * 0x7F)) + EACH * 0x76) | digits) & (EACH * 0x80);
+    let mut digits = digit_values(word) << (64 - 8 * len);
+    let others = non_digits(digits);
     let mut other = None;
     if others != 0 {
         let bit = others.is_power_of_two().then(|| others.trailing_zeros() - 7)?;
@@ -144,7 +143,7 @@ fn digits_of_word(word: u64, len: usize) -> Option<(i64, Option<usize>)> {
         other = Some(bit as usize / 8 + len - 8);
     }
     // Pairs of digits, then fours, then all eight.
-    digits = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    digits = pairs(digits);
     digits = (digits.wrapping_mul(100) + (digits >> 16)) & 0x0000_FFFF_0000_FFFF;
     digits = (digits.wrapping_mul(10_000) + (digits >> 32)) & 0xFFFF_FFFF;
     Some((digits as i64, other))
