@@ -126,8 +126,11 @@ fn alike(notes: &mut Notes, columns: &[usize]) {
     let together = columns.iter().try_fold(Decimal::default(), |all, &at| all.checked_add(tally.columns[at].sum?));
     let together = together.filter(|_| scale.has_total);
     let together = together.map(|sum| format!(" Together they come to {}.", notes.report.amount(sum)));
-    let measure = quoted(notes.report.measure.clone().unwrap_or_default());
-    notes.warn(format!("{what} Only {measure} is in the total.{}", together.unwrap_or_default()));
+    let counted = match shape.measured()[..] {
+        [first, .., last] => format!("{} to {} are", quoted(study.name(first)), quoted(study.name(last))),
+        _ => format!("{} is", quoted(notes.report.measure.clone().unwrap_or_default())),
+    };
+    notes.warn(format!("{what} Only {counted} in the total.{}", together.unwrap_or_default()));
 }
 
 fn balance(notes: &mut Notes) {

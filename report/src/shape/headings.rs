@@ -90,6 +90,10 @@ pub fn is_period(name: &str) -> bool {
     DateOrder::ALL.into_iter().any(|order| heading(name, order).is_some())
 }
 
+pub fn is_month_or_quarter(name: &str) -> bool {
+    DateOrder::ALL.into_iter().any(|order| heading(name, order).is_some_and(|found| found.unit < PeriodUnit::Year))
+}
+
 /// The one year that a text names.
 pub fn year(text: &str) -> Option<u32> {
     let mut years =
@@ -121,8 +125,8 @@ fn days(headings: &[Heading], mut year: u32) -> Option<Vec<Day>> {
 }
 
 /// Each run of three or more months or quarters, or two or more years, among `columns`. The finest unit wins, since
-/// a quarter beside its months is their total.
-pub fn series(study: &Study, columns: &[usize]) -> Vec<Series> {
+/// a quarter beside its months is their total. `alike` are neighbours of one size.
+pub fn series(study: &Study, columns: &[usize], alike: &[usize]) -> Vec<Series> {
     let read = |order| -> Vec<(usize, Heading)> {
         columns.iter().filter_map(|&at| Some((at, heading(study.name(at), order)?))).collect()
     };
@@ -135,6 +139,7 @@ pub fn series(study: &Study, columns: &[usize]) -> Vec<Series> {
         let month = |month| Heading { unit: PeriodUnit::Month, year: None, month, day: 1, rest: String::new() };
         found = run.iter().copied().zip((1..).map(month)).collect();
     }
+    add_months_by_place(&mut found, columns, alike);
     // `2010-11` is a month only among other months.
     let is_year = |(at, heading): &(usize, Heading)| {
         heading.unit == PeriodUnit::Year || date::is_fiscal_year(study.name(*at).as_bytes())
@@ -159,6 +164,30 @@ pub fn series(study: &Study, columns: &[usize]) -> Vec<Series> {
     let finest = series.first().map(|series| series.unit);
     series.retain(|series| Some(series.unit) == finest);
     series
+}
+
+/// A language that no list has still shares some names with those that one has: `Ian, Feb, Mar, Apr, Mai, Iun`. Where
+/// those stand as in the calendar, the columns between them are months too, and so is the rest of a year of `alike`.
+fn add_months_by_place(found: &mut Vec<(usize, Heading)>, columns: &[usize], alike: &[usize]) {
+    let known: Vec<(usize, Heading)> =
+        found.iter().filter(|found| found.1.unit == PeriodUnit::Month).cloned().collect();
+    let [(first, anchor), .., (last, _)] = &known[..] else { return };
+    let by_place = |at: usize| {
+        let months = anchor.month as i32 - 1 + at as i32 - *first as i32;
+        let year = anchor.year.map(|year| year.saturating_add_signed(months.div_euclid(12)));
+        Heading { year, month: months.rem_euclid(12) as u32 + 1, ..anchor.clone() }
+    };
+    // One more column beside eleven months may be their average.
+    let is_year = alike.len().is_multiple_of(12) && alike.len() >= known.len() + 2;
+    let is_year = is_year && alike.contains(first) && alike.contains(last);
+    let places = if is_year { alike.to_vec() } else { (*first..=*last).collect() };
+    if places.len() > known.len()
+        && places.iter().all(|at| columns.contains(at))
+        && known.iter().all(|(at, own)| (own.month, &own.rest) == (by_place(*at).month, &anchor.rest))
+    {
+        found.retain(|(at, _)| !places.contains(at));
+        found.extend(places.into_iter().map(|at| (at, by_place(at))));
+    }
 }
 
 /// The period of each part, where every one is named after another.

@@ -239,9 +239,28 @@ fn columns_for_periods_are_added_up_in_any_language() {
             let (text, _, total) = table(rng, names);
             expect(text, 8, &total.to_string(), &["They are added up"]);
         }
-        let half_a_year = words(rng, 6);
-        let (text, first, total) = table(rng, half_a_year);
+        let some_months = words(rng, 3 + seed as usize % 9);
+        let (text, first, total) = table(rng, some_months);
         let together = format!("Together they come to {}.", reportq_report::format::count(total as u64));
         expect(text, 8, &first.to_string(), &[&together]);
     }
+}
+
+#[test]
+fn months_that_no_list_has_are_told_by_their_place_among_the_others() {
+    let table = |names: &str| {
+        let cells = |first: usize| (first..).take(names.split(',').count()).map(|cell| format!(",{cell}"));
+        format!("Xa,{names}\nXb{}\nXc{}\n", cells(100).collect::<String>(), cells(200).collect::<String>())
+    };
+    let years = [
+        "Ian,Feb,Mar,Apr,Mai,Iun,Iul,Aug,Sep,Oct,Noi,Dec",
+        "Januari,Februari,Maret,April,Mei,Juni,Juli,Agustus,September,Oktober,November,Desember",
+        "január,február,március,április,május,június,július,augusztus,szeptember,október,november,december",
+    ];
+    for names in years {
+        let december = expect(table(names), 2, "3732", &[]).comparison.unwrap();
+        assert_eq!((december.period.month(), december.figures.value), (12, Some(decimal("322"))), "{names}");
+    }
+    let warning = "Only “Feb” to “Mai” are in the total. Together they come to 1,830.";
+    expect(table("Ian,Feb,Mar,Apr,Mai,Iun"), 2, "1220", &[warning]);
 }

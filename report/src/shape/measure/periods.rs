@@ -7,15 +7,13 @@ use crate::shape::headings::{self, Series};
 use crate::shape::names::{ACTUAL, BUDGET, Name, Sense};
 use crate::value::{Day, number};
 
-/// Fewer columns than this are alike too often by chance: a net amount, a gross one and a cost.
-const LEAST_ALIKE: usize = 4;
-
 impl Search<'_> {
     pub(super) fn periods(&mut self) -> Option<Measure> {
         let columns = &self.evidence.columns;
         let is_figure =
             |&at: &usize| self.shape.kinds[at].is_numeric() || columns[at].seen.texts + columns[at].seen.dates == 0;
-        let mut all = headings::series(self.study, &(0..columns.len()).filter(is_figure).collect::<Vec<_>>());
+        let alike = self.alike();
+        let mut all = headings::series(self.study, &(0..columns.len()).filter(is_figure).collect::<Vec<_>>(), &alike);
         for series in &mut all {
             // Periods that are yet to come are blank or zero, and a year that has only begun to come in is thin.
             series.columns.retain(|&(at, _)| self.shape.kinds[at].is_numeric());
@@ -59,26 +57,44 @@ impl Search<'_> {
         if added && self.never_falls(&measure.formula.columns()) {
             self.shape.doubts.push(Doubt::Cumulative);
         }
+        let measured = measure.formula.columns();
+        let is_missed = |at: &usize| !measured.contains(at) && !headings::is_month_or_quarter(self.study.name(*at));
+        if added && measured.iter().all(|at| alike.contains(at)) && alike.iter().any(is_missed) {
+            self.shape.doubts.push(Doubt::Alike(alike));
+        }
         Some(measure)
     }
 
-    /// Months in a language that no list has, or `Week 1` to `Week 52`: neighbours of one size whose names say nothing.
-    /// Whole years of them, or one name under many numbers, are added up. Any other run is only suspected.
-    pub(super) fn alike_columns(&mut self, best: Option<usize>) -> Option<Measure> {
-        let is_unnamed = |at: usize| match self.shape.roles[at] {
-            Role::Amount => !self.name(at).is_known() || self.name(at).ends_with(Sense::Period),
-            Role::Label => self.shape.kinds[at].is_numeric() && self.is_numbered_period(at),
-            _ => false,
-        };
+    /// The longest run of neighbours that are of one size, and whose names do not say what they hold.
+    fn alike(&self) -> Vec<usize> {
         let size = |at: usize| self.evidence.columns[at].sum.abs();
         // Periods that are yet to come are zero.
         let are_alike = |&a: &usize, &b: &usize| {
             let (small, large) = (size(a).min(size(b)), size(a).max(size(b)));
-            is_unnamed(a) && is_unnamed(b) && (large < small * 3.0 || small == 0.0)
+            self.is_unnamed(a) && self.is_unnamed(b) && (large < small * 4.0 || small == 0.0)
         };
         let all: Vec<usize> = (0..self.bonus.len()).collect();
-        let run = all.chunk_by(are_alike).max_by_key(|run| run.len())?.to_vec();
-        if run.len() < LEAST_ALIKE || !best.is_none_or(is_unnamed) {
+        all.chunk_by(are_alike).max_by_key(|run| run.len()).unwrap_or_default().to_vec()
+    }
+
+    fn is_unnamed(&self, at: usize) -> bool {
+        // `Week 7` holds that week's figures, and not the number of a week.
+        let is_numbered_period =
+            self.name(at).ends_with(Sense::Period) && self.study.name(at).ends_with(|last: char| last.is_ascii_digit());
+        match self.shape.roles[at] {
+            Role::Amount => !self.name(at).is_known() || is_numbered_period,
+            Role::Label => self.shape.kinds[at].is_numeric() && is_numbered_period,
+            _ => false,
+        }
+    }
+
+    /// Months in a language that no list has, or `Week 1` to `Week 52`. Whole years of columns, or one name under many
+    /// numbers, are added up. Any other run is only suspected.
+    pub(super) fn unnamed_periods(&mut self, best: Option<usize>) -> Option<Measure> {
+        let run = self.alike();
+        // Three on a dated row are more often a net amount, a gross one and a cost.
+        let least = if self.shape.date_column().is_some() { 4 } else { 3 };
+        if run.len() < least || !best.is_none_or(|best| self.is_unnamed(best)) {
             return None;
         }
         let share_a_name = run.iter().all(|&at| self.name(at).words == self.name(run[0]).words);
@@ -90,11 +106,6 @@ impl Search<'_> {
         run.iter().for_each(|&at| self.shape.roles[at] = Role::Amount);
         self.shape.doubts.push(if self.never_falls(&run) { Doubt::Cumulative } else { Doubt::Alike(run.clone()) });
         Some(self.measure(Formula::Across(run), None))
-    }
-
-    /// `Week 7`, which holds that week's figures, and not the number of a week.
-    fn is_numbered_period(&self, at: usize) -> bool {
-        self.name(at).ends_with(Sense::Period) && self.study.name(at).ends_with(|last: char| last.is_ascii_digit())
     }
 
     fn never_falls(&self, columns: &[usize]) -> bool {
