@@ -42,7 +42,7 @@ impl Slots {
         Self {
             count,
             free: Arc::new(Semaphore::new(count)),
-            settling: Arc::new(Semaphore::new(backend.batch)),
+            settling: Arc::new(Semaphore::new(backend.batch * 3 / 2)),
             backend,
         }
     }

@@ -1,17 +1,21 @@
 //! Lets concurrent callers share one statement and one commit.
 //!
-//! There is no timer: a lone item is written at once, and whatever arrives meanwhile forms the next batch.
+//! A lone item is written at once, and whatever arrives meanwhile forms the next batch.
 
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
 
 use super::{DbError, Result};
 
-const MOST: usize = 1024;
+/// A larger batch saves no more time, and takes memory.
+pub const MOST: usize = 512;
 
-/// A batch of this size has paid for its commit, and needs no pause after it.
+/// A batch of this size pays for its commit, and ends a pause.
 const LARGE: usize = 256;
 
 type Answer<O> = oneshot::Sender<Result<O>>;
@@ -30,14 +34,15 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
     pub fn with_pause<C: Send + Sync + 'static>(pause: Duration, context: C, write: Write<C, I, O>) -> Self {
         let (sender, mut waiting) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            while let Some(batch) = gather(&mut waiting).await {
-                let is_large = batch.len() >= LARGE;
-                let (items, answers): (Vec<I>, Vec<Answer<O>>) = batch.into_iter().unzip();
+            let mut batch = Vec::new();
+            while gather(&mut waiting, &mut batch).await {
+                let (items, answers): (Vec<I>, Vec<Answer<O>>) = batch.drain(..).unzip();
                 for (answer, output) in answers.into_iter().zip(write_all(&context, write, &items).await) {
                     _ = answer.send(output);
                 }
-                if !pause.is_zero() && !is_large {
-                    tokio::time::sleep(pause).await;
+                if !pause.is_zero() {
+                    let fill = async { while batch.len() < LARGE && waiting.recv_many(&mut batch, LARGE).await > 0 {} };
+                    _ = timeout(pause, fill).await;
                 }
             }
         });
@@ -53,14 +58,18 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Batcher<I, O> {
 }
 
 /// Waits for one item. Tasks that are ready to run then get to join in, for as long as more of them do.
-async fn gather<T>(waiting: &mut mpsc::UnboundedReceiver<T>) -> Option<Vec<T>> {
-    let mut batch = vec![waiting.recv().await?];
+///
+/// False when there will be no more.
+async fn gather<T>(waiting: &mut mpsc::UnboundedReceiver<T>, batch: &mut Vec<T>) -> bool {
+    if batch.is_empty() && waiting.recv_many(batch, 1).await == 0 {
+        return false;
+    }
     loop {
         tokio::task::yield_now().await;
         let before = batch.len();
         batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(MOST - before));
         if batch.len() == before {
-            return Some(batch);
+            return true;
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod batch;
 mod dialect;
+mod encode;
 mod error;
 mod pool;
 mod postgres;
 mod row;
 mod sql;
 mod sqlite;
+mod sqlite_batch;
 
 use std::{path::Path, time::Duration};
 

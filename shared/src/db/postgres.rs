@@ -1,6 +1,9 @@
 //! A connection to PostgreSQL.
 
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 use futures::TryStreamExt;
 use sqlx::{
@@ -10,7 +13,8 @@ use sqlx::{
 
 use super::{
     DbError, PATIENCE, Result, Sql,
-    dialect::Dialect,
+    dialect::{Dialect, batch_columns},
+    encode,
     row::{Cell, Rows},
     sql::Arg,
 };
@@ -19,15 +23,18 @@ use super::{
 const SETTINGS: &str = "
     -- A process that freezes inside a transaction must let go of its rows.
     SET idle_in_transaction_session_timeout = '4s';
-    -- Every statement has an index. A plan made while the tables were tiny must not outlive that time.
+    -- Every statement has an index.
     SET enable_seqscan = off;
-    SET plan_cache_mode = force_custom_plan;
     SET jit = off;
     SET client_min_messages = warning;
     -- The schema `reportq`, unless the operator chose another, or this role could not make it.
     SELECT set_config('search_path', 'reportq', false)
     WHERE COALESCE(current_schema(), 'public') IN ('public', 'reportq')
       AND (to_regnamespace('reportq') IS NOT NULL OR has_database_privilege(current_database(), 'CREATE'))";
+
+/// The server keeps a statement's plan until it next analyses the table, which may be a minute into a burst. One that
+/// was made for a few jobs is ten times too slow by then.
+pub const PLANS_LAST: Duration = Duration::from_millis(500);
 
 /// A restore gives the database or its tables new object ids.
 pub const IDENTITY: &str =
@@ -55,22 +62,30 @@ pub async fn require_own_sessions(options: &PgConnectOptions) -> Result<()> {
     if seen.len() == 2 && sessions.len() == 2 { Ok(()) } else { Err(DbError::SharedSessions) }
 }
 
-pub struct Connection(PgConnection);
+pub struct Connection {
+    driver: PgConnection,
+    planned_since: Instant,
+}
 
 impl Connection {
     pub async fn open(options: &PgConnectOptions) -> Result<Self> {
-        let mut connection = bounded(options.connect()).await?;
-        bounded(connection.execute(sqlx::raw_sql(SETTINGS))).await?;
-        Ok(Self(connection))
+        let mut driver = bounded(options.connect()).await?;
+        bounded(driver.execute(sqlx::raw_sql(SETTINGS))).await?;
+        Ok(Self { driver, planned_since: Instant::now() })
     }
 
     pub async fn execute(&mut self, statement: Sql) -> Result<Rows> {
+        if self.planned_since.elapsed() > PLANS_LAST {
+            bounded(self.driver.execute(sqlx::raw_sql("DISCARD PLANS"))).await?;
+            self.planned_since = Instant::now();
+        }
         let query = sqlx::query(AssertSqlSafe(Dialect::Postgres.translate(&statement.text)));
         let query = statement.args.into_iter().fold(query, |query, arg| match arg {
             Arg::Int(number) => query.bind(number),
             Arg::Text(text) => query.bind(text),
+            Arg::Batch(cells) => query.bind(encode::json(&batch_columns(&statement.text), &cells)),
         });
-        let mut answers = self.0.fetch_many(query);
+        let mut answers = self.driver.fetch_many(query);
         let read = async {
             let mut rows = Rows::default();
             while let Some(answer) = answers.try_next().await? {
@@ -93,7 +108,7 @@ impl Connection {
 
     pub async fn script(&mut self, statements: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(Dialect::Postgres.translate(statements)));
-        self.0.execute(script).await.map(drop).map_err(classify)
+        self.driver.execute(script).await.map(drop).map_err(classify)
     }
 }
 

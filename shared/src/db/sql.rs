@@ -5,7 +5,10 @@ use std::{borrow::Cow, time::Duration};
 use futures::future::BoxFuture;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Pool, Result, Tx, dialect, row::Rows};
+use super::{
+    Pool, Result, Tx, dialect, encode,
+    row::{Cell, Rows},
+};
 use crate::Time;
 
 /// The text comes from this crate alone. Users' values travel as arguments.
@@ -38,17 +41,10 @@ impl Sql {
     }
 
     /// Binds `$1` for `{batch: …}`, whose columns are the fields of `rows` with the same names.
-    pub fn batch<R: Serialize>(self, rows: impl IntoIterator<Item = R>) -> Self {
-        let rows: Vec<R> = rows.into_iter().collect();
-        if cfg!(debug_assertions)
-            && let Some(row) = rows.first()
-        {
-            let columns = self.text.split_once("batch:").and_then(|(_, rest)| rest.split_once('}'));
-            for name in dialect::names(columns.expect("the statement has a batch").0) {
-                assert!(serde_json::json!(row).get(name).is_some(), "the rows lack {name}: {}", self.text);
-            }
-        }
-        self.list(rows)
+    pub fn batch(self, rows: impl IntoIterator<Item = impl Serialize>) -> Self {
+        let cells = encode::cells(&dialect::batch_columns(&self.text), rows);
+        let cells = cells.unwrap_or_else(|misfit| panic!("the rows do not fit ({misfit}): {}", self.text));
+        self.bind(Arg::Batch(cells))
     }
 
     /// Each row as a struct, whose fields are matched to the columns by name.
@@ -110,6 +106,8 @@ impl<'a> From<&'a mut Tx> for Executor<'a> {
 pub enum Arg {
     Int(Option<i64>),
     Text(Option<String>),
+    /// Row after row.
+    Batch(Vec<Cell>),
 }
 
 macro_rules! args {

@@ -4,7 +4,7 @@ use std::{
     ffi::{c_int, c_void},
     path::Path,
     ptr::null_mut,
-    sync::Once,
+    sync::{Arc, Once},
     time::{Duration, Instant},
 };
 
@@ -17,15 +17,17 @@ use sqlx::{
 
 use super::{
     DbError, PATIENCE, Result, Sql,
-    dialect::Dialect,
+    batch::MOST,
+    dialect::{Dialect, batch_columns},
     row::{Cell, Rows},
     sql::Arg,
+    sqlite_batch::Batch,
 };
 
 /// `fullfsync` is what macOS needs for a commit to reach the disk.
 const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
-                        PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024;";
+                        PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;";
 
 pub fn options(file: &Path) -> SqliteConnectOptions {
     static BEFORE_FIRST_USE: Once = Once::new();
@@ -34,11 +36,12 @@ pub fn options(file: &Path) -> SqliteConnectOptions {
     BEFORE_FIRST_USE.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
     let options = SqliteConnectOptions::new().filename(file).create_if_missing(true).with_regexp();
     // A whole batch crosses from the connection's thread without that thread waiting.
-    options.row_buffer_size(1024).disable_statement_logging()
+    options.row_buffer_size(MOST + 1).disable_statement_logging()
 }
 
 pub struct Connection {
-    driver: SqliteConnection,
+    pub(super) driver: SqliteConnection,
+    batch: Arc<Batch>,
     durable: bool,
     /// Statements that go with the next call, which saves each a trip to the connection's thread.
     preamble: String,
@@ -46,9 +49,9 @@ pub struct Connection {
 
 impl Connection {
     pub async fn open(options: &SqliteConnectOptions) -> Result<Self> {
-        let mut connection =
-            Self { driver: options.connect().await.map_err(classify)?, durable: true, preamble: String::new() };
-        let mut handle = connection.driver.lock_handle().await.map_err(classify)?;
+        let mut driver = options.connect().await.map_err(classify)?;
+        let mut handle = driver.lock_handle().await.map_err(classify)?;
+        let batch = Batch::register(&mut handle)?;
         // SAFETY: the handle is open and locked, and the handler reads nothing through its pointer.
         unsafe {
             let raw = handle.as_raw_handle().as_ptr();
@@ -59,13 +62,13 @@ impl Connection {
         drop(handle);
         // When two processes create the file at once, SQLite refuses one's switch to WAL without waiting.
         let began = Instant::now();
-        while let Err(error) = connection.driver.execute(sqlx::raw_sql(SETTINGS)).await {
+        while let Err(error) = driver.execute(sqlx::raw_sql(SETTINGS)).await {
             if code(&error) != Some(ffi::SQLITE_BUSY) || began.elapsed() > PATIENCE {
                 return Err(classify(error));
             }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
-        Ok(connection)
+        Ok(Self { driver, batch, durable: true, preamble: String::new() })
     }
 
     /// Under `NORMAL` a commit does not wait for the disk. The file stays whole, and the next `FULL` commit covers it.
@@ -90,6 +93,11 @@ impl Connection {
         let query = statement.args.into_iter().fold(query, |query, arg| match arg {
             Arg::Int(number) => query.bind(number),
             Arg::Text(text) => query.bind(text),
+            Arg::Batch(cells) => {
+                let rows = cells.len() / batch_columns(&statement.text).len();
+                *self.batch.cells() = cells;
+                query.bind(format!("[{}]", "0,".repeat(rows).trim_end_matches(',')))
+            }
         });
         let (mut answers, mut rows) = (self.driver.fetch_many(query), Rows::default());
         while let Some(answer) = answers.try_next().await.map_err(classify)? {
@@ -105,6 +113,7 @@ impl Connection {
                 }
             }
         }
+        *self.batch.cells() = Vec::new();
         Ok(rows)
     }
 

@@ -17,7 +17,7 @@ use crate::{
 const POLL: Duration = Duration::from_millis(50);
 
 /// Deletes share a commit this often, and leave the file to receives in between.
-const BETWEEN_DELETES: Duration = Duration::from_millis(3);
+const BETWEEN_DELETES: Duration = Duration::from_millis(10);
 
 /// What a queue's name follows in the name of its table.
 const PREFIX: &str = "queue:";
@@ -114,7 +114,7 @@ impl Queue for EmbeddedQueue {
 
     fn backend(&self) -> Backend {
         Backend {
-            batch: 1024,
+            batch: 512,
             tick: Duration::from_millis(1),
             linger: Duration::from_millis(4),
             pickup: 4 * POLL,

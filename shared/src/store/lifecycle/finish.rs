@@ -62,7 +62,7 @@ struct Row<'a> {
     delay: Option<u64>,
     waits_for: Option<WaitsFor>,
     ran: Option<u64>,
-    saved_nothing: u8,
+    saved_nothing: bool,
 }
 
 pub(super) async fn commit(leases: &Leases, endings: &[Arc<Ending>]) -> Result<Vec<bool>> {
@@ -174,7 +174,7 @@ impl Ending {
             delay: delay.map(|delay| delay.as_millis() as u64),
             waits_for,
             ran: self.ran.map(|ran| ran.as_millis() as u64),
-            saved_nothing: self.saved_nothing.into(),
+            saved_nothing: self.saved_nothing,
         }
     }
 }
