@@ -90,9 +90,11 @@ impl Worker {
     }
 
     /// A job that web accepted has a kind that some release knows, so it waits for such a worker at no charge.
+    ///
+    /// Its message comes back less and less often, or many of them would crowd out the jobs that can run.
     pub(crate) async fn await_newer_worker(&self, delivery: &Delivery) -> Result<Option<Duration>> {
-        let (ticket, wait) = (&delivery.ticket, 2 * SHORTLY);
+        let (ticket, wait) = (&delivery.ticket, Duration::from_secs(delivery.dequeues.clamp(2, 60) as u64));
         let why = format!("It waits for a worker that has the kind \"{}\".", ticket.kind);
-        Ok(self.services.store.await_newer_worker(&ticket.id, &why).await?.then_some(wait))
+        Ok(self.services.store.await_newer_worker(&ticket.id, &why, wait).await?.then_some(wait))
     }
 }

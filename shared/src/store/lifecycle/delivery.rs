@@ -18,6 +18,8 @@ pub struct Delivery {
     pub text: String,
     /// On the queue's clock.
     pub inserted_at: Time,
+    /// How often the queue has handed it out, this time included.
+    pub dequeues: i64,
     /// `None` when it cannot be decoded.
     pub message: Option<Message>,
     pub ticket: Ticket,
@@ -51,6 +53,7 @@ impl Store {
             message_id: message_id.clone(),
             text,
             inserted_at: received.inserted_at,
+            dequeues: received.dequeues,
             message,
             ticket,
         }

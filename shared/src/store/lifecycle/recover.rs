@@ -1,6 +1,6 @@
 //! Recovering from a worker that died, and from a message that vanished.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,12 +46,12 @@ impl Claimant {
 }
 
 impl Store {
-    /// Notes that the message of a queued job goes back on the queue, if the job was submitted and so has a kind that
+    /// Notes that the message of a queued job comes back after `wait`, if the job was submitted and so has a kind that
     /// some release knows. False for any other job.
-    pub async fn await_newer_worker(&self, id: &str, why: &str) -> Result<bool> {
-        let update = sql("UPDATE jobs SET error = $2, sent_at = {now}
+    pub async fn await_newer_worker(&self, id: &str, why: &str, wait: Duration) -> Result<bool> {
+        let update = sql("UPDATE jobs SET error = $2, sent_at = {now} + $3
                           WHERE id = $1 AND state || '' = 'queued' AND waits_for IS NULL AND text IS NULL");
-        Ok(update.bind(id).bind(why).run(&self.db.unsynced).await? == 1)
+        Ok(update.bind(id).bind(why).bind(wait).run(&self.db.unsynced).await? == 1)
     }
 
     /// Jobs of `queue` that could be claimed, or whose lease had lapsed, at `before`, and had a message by then.
