@@ -128,9 +128,7 @@ pub fn content(kind: &str, params: &str) -> Option<String> {
 /// Whether the message has a job's id and yet another kind or other params than that job, whose `content` is given.
 fn repeats_id(delivery: &Delivery, content: Option<&str>) -> bool {
     let Some(Message { id: Some(id), kind, params, .. }) = &delivery.message else { return false };
-    // An outside producer's params were written anew for the row, and a fraction may not read back to its last bit.
-    let ours = [Some(digest(json!([kind, params]).to_string())), self::content(kind, &params.to_string())];
-    let differs = |theirs: &str| ours.iter().flatten().all(|ours| ours != theirs);
+    let differs = |theirs: &str| theirs != digest(json!([kind, params]).to_string());
     *id == delivery.ticket.id && kind != UNDECODABLE && content.is_some_and(differs)
 }
 
