@@ -137,10 +137,10 @@ class Site(ExitStack):
     def count(self, state: str) -> int:
         return int(self.get("/api/stats")["jobs"][state])
 
-    def flood(self, count: int, body: str = PROBE) -> float:
+    def flood(self, count: int, body: str = PROBE, token: str = TOKEN) -> float:
         """Submits over 64 connections, and returns the rate."""
         (self.home / "body").write_text(body)
-        headers = ["-H", f"Authorization: Bearer {TOKEN}", "-H", "Content-Type: application/json"]
+        headers = ["-H", f"Authorization: Bearer {token}", "-H", "Content-Type: application/json"]
         url = f"http://127.0.0.1:{self.port}/api/jobs"
         command = ["h2load", "--h1", "-c64", f"-n{count}", "-d", str(self.home / "body"), *headers, url]
         began = time.perf_counter()

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 
 import limits
+import notices
 import operating
 import queueing
 import reports
@@ -42,6 +43,8 @@ BENCHMARKS: dict[str, Contenders] = {
     **{f"limits-turn-{name}": {"ReportQ": partial(limits.behind_a_million, *stack)} for name, stack in STACKS.items()},
     "limits-groups-sqlite": {"ReportQ": partial(limits.groups, False)},
     "limits-groups-postgres": {"ReportQ": partial(limits.groups, True)},
+    "webhooks-sqlite": {"ReportQ": partial(notices.webhooks, False)},
+    "webhooks-postgres": {"ReportQ": partial(notices.webhooks, True)},
     **{f"report-{shape}": beside_polars(shape) for shape in reports.ROWS},
     "report-2gb": {"ReportQ": partial(reports.command_line, "plain", True, 28_000_000)},
     "upload-20kb": {"ReportQ": partial(reports.interfaces, 290, 30)},
