@@ -167,12 +167,26 @@ impl Store {
 
     async fn load(&self, query: Sql) -> Result<Vec<Job>> {
         let rows: Vec<Row> = query.all(&self.db.reader).await?;
+        let with_history = rows.iter().filter(|row| row.attempt > i64::from(row.holds_latest_attempt()));
+        let mut attempts = self.ended_attempts(with_history.map(|row| row.seq).collect()).await?;
+        let mut jobs = Vec::new();
+        for row in rows {
+            let ended = attempts.remove(&row.seq).unwrap_or_default();
+            jobs.push(row.into_job(ended));
+        }
+        Ok(jobs)
+    }
+
+    async fn ended_attempts(&self, jobs: Vec<i64>) -> Result<HashMap<i64, Vec<Attempt>>> {
+        let mut attempts: HashMap<i64, Vec<Attempt>> = HashMap::new();
+        if jobs.is_empty() {
+            return Ok(attempts);
+        }
         let ended =
             sql("SELECT attempts.job AS job, number, worker, started_at, finished_at, outcome, error, logs.text AS log
              FROM attempts LEFT JOIN logs ON logs.job = attempts.job AND logs.attempt = number
              WHERE attempts.job {in numbers} ORDER BY attempts.job, number");
-        let mut attempts: HashMap<i64, Vec<Attempt>> = HashMap::new();
-        for row in ended.list(rows.iter().map(|row| row.seq)).all(&self.db.reader).await? {
+        for row in ended.list(jobs).all(&self.db.reader).await? {
             let EndedAttempt { job, number, worker, started_at, finished_at, outcome, error, log } = row;
             let (finished_at, outcome, log) = (Some(finished_at), Some(outcome), log.unwrap_or_default());
             attempts.entry(job).or_default().push(Attempt {
@@ -185,12 +199,7 @@ impl Store {
                 log,
             });
         }
-        let mut jobs = Vec::new();
-        for row in rows {
-            let ended = attempts.remove(&row.seq).unwrap_or_default();
-            jobs.push(row.into_job(ended));
-        }
-        Ok(jobs)
+        Ok(attempts)
     }
 }
 
@@ -218,9 +227,14 @@ impl Filter {
 }
 
 impl Row {
+    /// An attempt that is running or has succeeded has no row of its own.
+    fn holds_latest_attempt(&self) -> bool {
+        matches!(self.state, State::Running | State::Succeeded)
+    }
+
     fn into_job(self, mut attempts: Vec<Attempt>) -> Job {
-        // An attempt that is running or has succeeded is in the row. The others were read later, and may be ahead of it.
-        let latest_is_in_row = matches!(self.state, State::Running | State::Succeeded);
+        // The ended attempts were read after the row, and may be ahead of it.
+        let latest_is_in_row = self.holds_latest_attempt();
         attempts
             .retain(|attempt| attempt.number < self.attempt || (attempt.number == self.attempt && !latest_is_in_row));
         if let (true, Some(worker), Some(started_at)) = (latest_is_in_row, self.worker, self.started_at) {
