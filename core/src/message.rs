@@ -134,6 +134,14 @@ mod tests {
     }
 
     #[test]
+    fn a_fraction_reaches_its_job_to_the_last_bit() {
+        for number in (1..1000).map(|n| f64::from(n) / 7.3) {
+            let text = encode("a", "probe", &json!({ "n": number }).to_string(), None).unwrap();
+            assert_eq!(decode(&text).unwrap().params["n"], number);
+        }
+    }
+
+    #[test]
     fn an_undecodable_message_says_why() {
         for (text, reason) in [
             ("hello, world", "neither Base64 nor JSON"),
