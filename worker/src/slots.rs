@@ -17,7 +17,7 @@ const MANY_SLOTS: usize = 32;
 pub struct Slots {
     pub count: usize,
     free: Arc<Semaphore>,
-    /// Room for jobs that have run, and whose outcome or delete is still on its way.
+    /// Room for jobs that have run, and whose outcome or delete is still on its way: a batch, and part of the next.
     settling: Arc<Semaphore>,
     backend: Backend,
 }

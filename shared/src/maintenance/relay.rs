@@ -12,7 +12,7 @@ use super::Pace;
 use crate::{
     Services,
     queue::{QueueError, QueuePair},
-    store::{Pending, Store},
+    store::{HEAD_START, Pending, Store},
 };
 
 /// How soon the leader notices a delayed job falling due, or a row that another process left.
@@ -28,7 +28,7 @@ pub async fn send_newly_accepted(services: Services, queue: QueuePair) {
     let mut round = Vec::new();
     while accepted.recv_many(&mut round, batch).await > 0 {
         let is_partly_full = (2..batch).contains(&round.len());
-        let in_time = round.drain(..).filter(|(_, accepted_at)| accepted_at.elapsed() < Pending::HEAD_START / 2);
+        let in_time = round.drain(..).filter(|(_, accepted_at)| accepted_at.elapsed() < HEAD_START / 2);
         // The leader's relay meets the same error, and logs it.
         let (sent, _) = send(&queue, in_time.map(|(job, _)| job).collect()).await;
         record_soon(&services.store, sent);

@@ -23,7 +23,7 @@ pub(crate) use self::{
     admin::expiry::ResultFolder,
     lifecycle::{
         limits::{Admitted, InLine},
-        outbox::Pending,
+        outbox::{HEAD_START, Pending},
         poison_copies::{Fate, PoisonCopy},
     },
 };

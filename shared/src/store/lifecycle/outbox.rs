@@ -39,8 +39,6 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub const HEAD_START: Duration = HEAD_START;
-
     pub(super) fn first(id: &str, kind: &str, queue: &str, params: &str, traceparent: Option<String>) -> Self {
         let (id, kind, queue, params) = (id.into(), kind.into(), queue.into(), params.into());
         Self {
