@@ -112,7 +112,7 @@ fn moved(report: &Report, mover: &Mover, when: &str) -> String {
         }
         (value, before) => {
             let share = value.zip(before).and_then(|(value, before)| growth(value, before));
-            let share = share.map(|share| format!(" ({:.0}%)", share.abs() * 100.0)).unwrap_or_default();
+            let share = share.map(|share| format!(" ({})", whole_percent(share))).unwrap_or_default();
             format!(
                 "{name} {} by {}{share}.",
                 if mover.change.is_negative() { "fell" } else { "rose" },
@@ -120,6 +120,11 @@ fn moved(report: &Report, mover: &Mover, when: &str) -> String {
             )
         }
     }
+}
+
+/// A fall of "100%" says that nothing is left.
+fn whole_percent(growth: f64) -> String {
+    if growth > -1.0 && growth <= -0.995 { "over 99%".into() } else { format!("{:.0}%", growth.abs() * 100.0) }
 }
 
 /// The measure against what stands beside it, and the group that differs most.
@@ -257,4 +262,9 @@ fn parts(report: &Report, Basis { study, shape, .. }: Basis) -> Option<String> {
     let dated = if matches!(shape.dating, Some(Dating::Parts(_))) { ", dated by their names" } else { "" };
     (!report.parts.is_empty())
         .then(|| format!("{} {what} share a header and are one table{dated}.", report.parts.len()))
+}
+
+#[test]
+fn only_a_fall_to_nothing_is_a_hundred_percent() {
+    assert_eq!([-1.0, -0.996, -0.994, 0.996].map(whole_percent), ["100%", "over 99%", "99%", "100%"]);
 }
