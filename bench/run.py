@@ -33,6 +33,7 @@ BENCHMARKS: dict[str, Contenders] = {
     "jobs": {name: partial(queueing.throughput, name, 100_000, 256) for name in ("ReportQ", *queueing.BULLMQ)},
     "two-slots": {name: partial(queueing.throughput, name, 10_000, 2) for name in ("ReportQ", *queueing.BULLMQ)},
     "postgres": {name: partial(queueing.throughput, name, 50_000, 256, True) for name in ("ReportQ", "River")},
+    "few-postgres": {name: partial(queueing.throughput, name, 4_000, 2, True) for name in ("ReportQ", "River")},
     "recovery": {name: partial(queueing.recovery, name) for name in ("ReportQ", "BullMQ, fsync always")},
     "azure": {"ReportQ": partial(queueing.on_azurite, True), "Node SDK": partial(queueing.on_azurite, False)},
     "backlog": {"ReportQ": partial(queueing.drain_backlog, 1_000_000, 200_000)},
