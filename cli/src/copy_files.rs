@@ -1,10 +1,10 @@
 //! `reportq copy-files`: brings uploads and results along when the file store moves.
 
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use reportq_shared::{redact::redact, sharing};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
 use crate::Settings;
 
@@ -18,12 +18,6 @@ pub struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(args: Args) -> Result<ExitCode> {
-    // Opening a folder would create it, and the data folder would bring the database and the token along.
-    let from = args.from.expose_secret();
-    ensure!(
-        from.contains("://") || Path::new(from).join("_reportq").is_dir(),
-        "FROM must be a container's URL, or a folder that has _reportq in it, such as reportq-data/files"
-    );
     let copied = sharing::copy_files(&args.settings.shared.storage, args.from).await;
     println!("Copied {} files.", copied.map_err(|error| anyhow!(redact(&format!("{error:#}"))))?);
     Ok(ExitCode::SUCCESS)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::TryStreamExt;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use crate::{
     azure::Account,
@@ -114,8 +114,14 @@ impl Homes {
 /// Copies every file from a folder or a container's URL into the file store, which the database then accepts.
 /// Returns how many they were.
 pub async fn copy_files(storage: &Storage, from: SecretString) -> Result<usize> {
-    let old = Storage { files: Some(from), ..storage.clone() };
-    let source = open_files(&old, &Account::new(&old)?, "copy")?;
+    let old = Storage { files: Some(from.clone()), ..storage.clone() };
+    let old_account = Account::new(&old)?;
+    // Opening a folder would create it, and the data folder would bring the database and the token along.
+    ensure!(
+        old_account.container.is_some() || Path::new(from.expose_secret()).join("_reportq").is_dir(),
+        "FROM must be a container's URL, or a folder that has _reportq in it, such as reportq-data/files"
+    );
+    let source = open_files(&old, &old_account, "copy")?;
     let account = Account::new(storage)?;
     let (target, store) = (open_files(storage, &account, "copy")?, open_store(storage, Default::default()).await?);
     let mut paths: Vec<String> = source.paths().try_collect().await?;
