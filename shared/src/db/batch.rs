@@ -13,7 +13,7 @@ use tokio::{
 use super::{DbError, Result};
 
 /// A larger batch saves no more time, and takes memory.
-pub const MOST: usize = 512;
+pub const LARGEST_BATCH: usize = 512;
 
 /// A batch of this size pays for its commit, and ends a pause.
 const LARGE: usize = 256;
@@ -67,7 +67,7 @@ async fn gather<T>(waiting: &mut mpsc::UnboundedReceiver<T>, batch: &mut Vec<T>)
     loop {
         tokio::task::yield_now().await;
         let before = batch.len();
-        batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(MOST - before));
+        batch.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(LARGEST_BATCH - before));
         if batch.len() == before {
             return true;
         }

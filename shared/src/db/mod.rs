@@ -13,7 +13,7 @@ mod sqlite_batch;
 
 use std::{path::Path, time::Duration};
 
-pub use batch::Batcher;
+pub use batch::{Batcher, LARGEST_BATCH};
 pub use error::{DbError, Result};
 use pool::Target;
 pub use pool::{Pool, Tx};

@@ -16,8 +16,7 @@ use sqlx::{
 };
 
 use super::{
-    DbError, PATIENCE, Result, Sql,
-    batch::MOST,
+    DbError, LARGEST_BATCH, PATIENCE, Result, Sql,
     dialect::{Dialect, batch_columns},
     row::{Cell, Rows},
     sql::Arg,
@@ -36,7 +35,7 @@ pub fn options(file: &Path) -> SqliteConnectOptions {
     BEFORE_FIRST_USE.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
     let options = SqliteConnectOptions::new().filename(file).create_if_missing(true).with_regexp();
     // A whole batch crosses from the connection's thread without that thread waiting.
-    options.row_buffer_size(MOST + 1).disable_statement_logging()
+    options.row_buffer_size(LARGEST_BATCH + 1).disable_statement_logging()
 }
 
 pub struct Connection {

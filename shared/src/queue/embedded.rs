@@ -114,7 +114,7 @@ impl Queue for EmbeddedQueue {
 
     fn backend(&self) -> Backend {
         Backend {
-            batch: 512,
+            batch: db::LARGEST_BATCH,
             tick: Duration::from_millis(1),
             linger: Duration::from_millis(4),
             pickup: 4 * POLL,

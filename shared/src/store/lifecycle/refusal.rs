@@ -122,13 +122,17 @@ impl Store {
 pub fn content(kind: &str, params: &str) -> Option<String> {
     let fits = params.len() + 256 < message::MAX_JSON;
     let params: Value = serde_json::from_str(params).ok().filter(|_| fits)?;
-    Some(digest(json!([kind, params]).to_string()))
+    Some(content_digest(kind, &params))
+}
+
+fn content_digest(kind: &str, params: &Value) -> String {
+    digest(json!([kind, params]).to_string())
 }
 
 /// Whether the message has a job's id and yet another kind or other params than that job, whose `content` is given.
 fn repeats_id(delivery: &Delivery, content: Option<&str>) -> bool {
     let Some(Message { id: Some(id), kind, params, .. }) = &delivery.message else { return false };
-    let differs = |theirs: &str| theirs != digest(json!([kind, params]).to_string());
+    let differs = |theirs: &str| theirs != content_digest(kind, params);
     *id == delivery.ticket.id && kind != UNDECODABLE && content.is_some_and(differs)
 }
 
